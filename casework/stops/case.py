@@ -7,7 +7,7 @@ from math import inf
 from oobn.casework.case_data import CaseData
 from oobn.casework.casefile.mutation import forbids_microvariants
 from oobn.casework.results.ratios import Ratios
-from oobn.casework.stops.connections import left_out_parent_doubts
+from oobn.casework.stops.lost_parents import lost_parent_doubts
 from oobn.casework.stops.mismatches import SILENT_TRIED, contributor_doubts, misfit_doubts, silent_findings
 from oobn.casework.stops.sex_linked import homozygous_women_doubts
 from oobn.classes.likelihood.checks import Doubt, check_hypotheses
@@ -24,7 +24,7 @@ def check_case(case: CaseData) -> list[str]:
     if case.checked is None:
         return []
     notes = check_hypotheses(case.hypotheses, case.profiles, case.model.loci, case.checked)
-    notes += case.checked.settle(left_out_parent_doubts(case.hypotheses, case.profiles))
+    notes += case.checked.settle(lost_parent_doubts(case.hypotheses, case.profiles))
     notes += case.checked.settle(homozygous_women_doubts(case))
     if isinstance(case.trace, Trace):
         doubts = contributor_doubts(case.trace, case.contributors.values(), case.profiles)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from oobn.classes.genetics.pedigree import Pedigree, Sex
-from oobn.classes.likelihood.checks import Doubt
 from oobn.text import listing, quoted
 
 
@@ -51,31 +50,6 @@ def sexes_of(
     """Where they are known: by the hypotheses, or else by what Amelogenin has `shown`."""
     stated = {person: sex for pedigree in hypotheses.values() for person, sex in pedigree.sexes.items()}
     return {person: sex for person, sex in {**shown, **stated}.items() if person in people}
-
-
-def left_out_parent_doubts(hypotheses: Mapping[str, Pedigree], typed: Collection[str]) -> Iterator[Doubt]:
-    """If the mother is forgotten beside the other man, her being the mother counts for the alleged father."""
-    names, found = list(hypotheses), set()
-    pairs = [(end, name) for end in (names[0], names[-1]) for name in names]
-    for whole, lacking in [*pairs, *(pair[::-1] for pair in pairs)]:
-        other = hypotheses[lacking]
-        for child, parents in hypotheses[whole].parents.items():
-            for side, role in enumerate(("father", "mother")):
-                parent, there = parents[side], other.parents.get(child)
-                if not parent or parent not in typed or parent in other or parent in found:
-                    continue
-                if there is None or there[side]:
-                    continue
-                partners = {parents[1 - side], there[1 - side]}
-                if len(partners - {None}) == 2 and sum(partner in typed for partner in partners) == 1:
-                    found.add(parent)
-                    yield Doubt(
-                        "unrelated",
-                        (parent,),
-                        f"{parent} is the {role} of {child} under {quoted(whole)}, but {quoted(lacking)} "
-                        f"gives {child} no {role}. The ratio then weighs both parents, not one.",
-                        "Name that parent in both. If both parents are in question",
-                    )
 
 
 def further_relatives_notes(hypotheses: Mapping[str, Pedigree], typed: Collection[str]) -> list[str]:

@@ -65,7 +65,8 @@ class Laboratory:
             {name: self.profiles[name] for name in typed},
             Mutation(Equal(0.001), Equal(0.001)),
         )
-        return make_case(TABLE, profiles, hypotheses, theta=0, mutation=mutation, silent=0).compare().log10_lr
+        options = {"theta": 0, "mutation": mutation, "silent": 0, "checked": {"unrelated": typed}}
+        return make_case(TABLE, profiles, hypotheses, **options).compare().log10_lr
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pytest import approx
 from oobn import InputError
 from oobn.casework import make_case, read_case
 from oobn.casework.cli import main
+from oobn.casework.stops.lost_parents import lost_parent_doubts
 from oobn.classes import Contributors, Mutation, Pedigree, Stepwise
 
 HERE = Path(__file__).parent
@@ -86,6 +87,21 @@ WITH_A_KEY = {
         "does not make PF a father",
     ),
     "a forgotten mother": (lambda c: second(c, 'parents.Child.father = "AF"'), "gives Child no mother"),
+    "another word for the mother": (
+        lambda c: second(c, OTHER.replace("Mother", "Mum")),
+        'Mother is the mother of Child .* "Another man" has Mum there',
+    ),
+    "that word beside the alleged father": (
+        lambda c: c.swap(FATHER, FATHER.replace("Mother", "Mum")),
+        'Mother is the mother of Child .* "PF is the father" has Mum there',
+    ),
+    "that word, and no other man": (lambda c: second(c, 'parents.Child.mother = "Mum"'), "has Mum there"),
+    "that word in the last of three": (
+        lambda c: c.hypotheses(FATHER, f'{OTHER}\nparents.AF.father = "PF"', OTHER.replace("Mother", "Mum")),
+        "Mother is the mother of Child .* has Mum there",
+    ),
+    "another word for the child": (lambda c: second(c, OTHER.replace("Child", "Baby")), "Baby as the child"),
+    "no parents at all": (lambda c: second(c, ""), "the names speak only of a father"),
     "the father in the child's tube": (lambda c: tubes(c, Child=rows(c, "PF")), "PF and Child have the same"),
     "the mother in the father's tube": (lambda c: tubes(c, PF=rows(c, "Mother")), "23 of the 23"),
     "a duplicate with a wrong call": (
@@ -176,6 +192,38 @@ def test_twins_may_have_one_profile(case):
     assert case.evaluate().log10_lr > CLEAN
 
 
+ONE_QUESTION = {
+    "a missing person": ({"C": ("F", "M"), "S": ("F", "M")}, {"MP": ("F", "M"), "S": ("F", "M")}),
+    "a missing person, unnamed": ({"C": ("F", "M")}, {}),
+    "maternity": ({"C": ("X", "M")}, {"C": ("Y", "Woman")}),
+    "two children": ({"C": ("F", "M"), "S": ("F", "M")}, {"C": ("X", "M"), "S": ("Y", "M")}),
+    "father or brother": ({"C": ("F", None)}, {"C": ("X", "Y"), "F": ("X", "Y")}),
+    "father or maternal half brother": ({"C": ("F", None)}, {"C": ("X", "Y"), "F": ("Z", "Y")}),
+    "the man or his brother": ({"C": ("F", "M")}, {"C": ("B", "M"), "B": ("X", "Y"), "F": ("X", "Y")}),
+    "each parent by itself": tuple({"C": (f, m)} for f in "FX" for m in "MY"),
+}
+
+
+@pytest.mark.parametrize("parents", ONE_QUESTION.values(), ids=ONE_QUESTION)
+def test_a_parent_who_is_in_question_is_not_lost(parents):
+    hypotheses = {f"H{i}": Pedigree(each) for i, each in enumerate(parents)}
+    assert not list(lost_parent_doubts(hypotheses, {"C", "S", "F", "M"}))
+
+
+def test_a_mother_forgotten_for_one_of_two_children_is_lost():
+    both = Pedigree({"C": ("F", "M"), "S": ("F", "M")})
+    other = Pedigree({"C": ("AF", "M"), "S": ("AF", None)})
+    doubts = lost_parent_doubts({"both": both, "other": other}, {"C", "S", "M", "F"})
+    assert any(d.finding.endswith('"other" gives S no mother.') for d in doubts)
+
+
+def test_a_grandparent_by_another_name_is_lost():
+    son = Pedigree({"C": ("Son", "M"), "Son": ("Grandpa", "GM")})
+    other = Pedigree({"C": ("AF", "M"), "Son": ("GF", "GM")})
+    (doubt,) = lost_parent_doubts({"son": son, "other": other}, {"C", "M", "GF", "GM"})
+    assert doubt.people == ("GF",)
+
+
 def test_a_stated_silent_allele(case):
     result = (
         at_vwa(case, "14,14", "17,19", "19,19").swap('"stepwise"', '"none"').top("silent = 0.01").evaluate()
@@ -198,7 +246,7 @@ def test_a_rare_allele_is_raised(case, line, expected):
 
 def test_what_qualifies_the_ratio(case):
     second(case, 'parents.Child = { father = "AF", mother = "AM" }').calls("Child,TPOX,10,9\n", "")
-    first, last = case.evaluate().qualifications
+    *_, first, last = case.top('checked.unrelated = ["PF", "Mother"]').evaluate().qualifications
     assert 'related under "PF is the father" only' in first and "Mother" in first
     assert last == "Only 22 of the 23 loci bear on the question."
 
