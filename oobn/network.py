@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
 from inspect import Parameter, Signature, get_annotations
@@ -23,7 +23,7 @@ from typing import (
 )
 
 from oobn.errors import ModelError, WiringError, suggestion
-from oobn.nodes import Alias, Node, Unbound, as_node, building, current_maker, table
+from oobn.nodes import Alias, Node, Unbound, building, current_maker, not_a_node, table
 from oobn.notebook import DisplayedAsClassToo
 from oobn.states import UNKNOWN, States, as_states
 
@@ -80,30 +80,35 @@ class member(Generic[T]):
             return self
         # Keyed by descriptor, so that an override and the member it replaces each keep their value.
         made = instance._made
-        if self not in made:
-            made[self] = _REQUIRED
-            try:
-                made[self] = _build(instance, self.name, lambda: self._adopt(instance, self.make(instance)))
-            finally:
-                if made[self] is _REQUIRED:
-                    del made[self]
-        if made[self] is _REQUIRED:
-            raise _cycle(instance, self.name)
-        return made[self]
+        if self in made:
+            if made[self] is _REQUIRED:
+                raise _cycle(instance, self.name)
+            return made[self]
+        made[self] = _REQUIRED
+        try:
+            value = made[self] = _build(instance, self.name, self._made_for, instance)
+        except BaseException:
+            del made[self]
+            raise
+        return value
+
+    def _made_for(self, instance: Network) -> Any:
+        return self._adopt(instance, self.make(instance))
 
     def _adopt(self, instance: Network, value: Any) -> Any:
         """Name what the method made. A node that has a name already gets an alias."""
-        if isinstance(value, Mapping):
-            return {key: self._adopt(instance, part) for key, part in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._adopt(instance, part) for part in value]
-        if isinstance(value, Network):
-            vars(value)["_name"] = value._name or self.name
-        elif value is not None:
-            value = as_node(value, f"What {type(instance).__name__}.{self.name} returns")
+        if isinstance(value, Node):
             if value.name or value.maker is not instance:
                 value = Alias(value.states, [value])
             value.name = self.name
+        elif isinstance(value, Network):
+            vars(value)["_name"] = value._name or self.name
+        elif isinstance(value, Mapping):
+            return {key: self._adopt(instance, part) for key, part in value.items()}
+        elif isinstance(value, list | tuple):
+            return [self._adopt(instance, part) for part in value]
+        elif value is not None:
+            raise not_a_node(value, f"What {type(instance).__name__}.{self.name} returns")
         elif not re.search("None|Optional", str(get_annotations(self.make).get("return", ""))):
             # Bound to an input, None would bring in that input's default.
             raise WiringError(
@@ -138,6 +143,8 @@ class Network:
     """
 
     _fields: ClassVar[dict[str, Field]] = {}
+    _inputs: ClassVar[Sequence[str]] = ()
+    _parameters: ClassVar[Sequence[str]] = ()
     _members: ClassVar[dict[str, member[Any]]] = {}
     __signature__: ClassVar[Signature]
 
@@ -168,21 +175,16 @@ class Network:
                 else:
                     members.pop(name, None)
         cls._fields, cls._members = fields, members
+        cls._inputs = [name for name, field in fields.items() if field.is_input]
+        cls._parameters = [name for name, field in fields.items() if not field.is_input]
         cls.__signature__ = _signature(cls)
         for name, value in vars(cls).items():
             if type(value) is property and value.fget:
                 setattr(cls, name, value.getter(_making_nothing(value.fget)))
 
     def __init__(self, /, *unnamed: Any, **arguments: Any) -> None:
-        title, fields = type(self).__name__, self._fields
-        wanted = f"It takes {', '.join(name + '=' for name in fields) or 'nothing'}."
-        if unnamed:
-            raise WiringError(f"{title} takes its inputs and parameters by name. {wanted}")
-        for name in arguments:
-            if name not in fields:
-                raise WiringError(
-                    f"{title} has no input or parameter {name!r}. {wanted}{suggestion(name, fields)}"
-                )
+        if unnamed or not arguments.keys() <= self._fields.keys():
+            raise _wrong_arguments(type(self), unnamed, arguments)
         self._maker: Network | None
         self._made: dict[member[Any], Any]
         self._name: str
@@ -191,41 +193,57 @@ class Network:
         self._arguments: Mapping[str, Any]
         self._defaults: Mapping[tuple[type[Network], str], float]
         """Other values for the defaults of classes, which are handed down to all instances within."""
-        vars(self).update(_maker=current_maker(), _made={}, _name="", _label="", _carried=[])
-        vars(self).update(_arguments=arguments, _defaults=self._maker._defaults if self._maker else {})
+        maker, values = current_maker(), vars(self)
+        values.update(_maker=maker, _made={}, _name="", _label="", _carried=[])
+        values.update(_arguments=arguments, _defaults=maker._defaults if maker else {})
         # Parameters come first, then bound inputs, since the default of an input may depend on them.
-        for name in sorted(fields, key=lambda name: (fields[name].is_input, name not in arguments)):
-            value = arguments.get(name, _REQUIRED)
-            if fields[name].is_input:
-                value = _build(self, name, lambda: self._bind(name, value))  # noqa: B023
-            elif value is _REQUIRED:
-                value = self._defaults.get((type(self), name), fields[name].default)
-                if value is _REQUIRED:
-                    raise WiringError(f"{title} needs the parameter {name}. Write {title}({name}=...).")
-            elif isinstance(value, Node):
-                value = self._carry(name, value)
-            elif hasattr(value, "with_nodes") and not isinstance(value, type):
-                value = value.with_nodes(self._carry)
-            vars(self)[name] = value
+        for name in self._parameters:
+            values[name] = (
+                self._parameter(name, arguments[name]) if name in arguments else self._default(name)
+            )
+        for name in sorted(self._inputs, key=arguments.__contains__, reverse=True):
+            values[name] = _build(self, name, self._bind, name, arguments.get(name))
+
+    def _parameter(self, name: str, value: Any) -> Any:
+        if isinstance(value, Node):
+            return self._carry(name, value)
+        if hasattr(value, "with_nodes") and not isinstance(value, type):
+            return value.with_nodes(self._carry)
+        return value
+
+    def _default(self, name: str) -> Any:
+        value = self._defaults.get((type(self), name), self._fields[name].default)
+        if value is _REQUIRED:
+            title = type(self).__name__
+            raise WiringError(f"{title} needs the parameter {name}. Write {title}({name}=...).")
+        return value
 
     def _carry(self, name: str, node: Node[T]) -> Node[T]:
         """A node that is given in place of a number comes in through an input of its own."""
         for known in self._carried:
             if known.parents[0] is node:
                 return known
-        self._carried.append(_build(self, name, lambda: _named(Alias(node.states, [node]), name)))
+        self._carried.append(_build(self, name, self._port, name, node))
         return self._carried[-1]
 
     def _bind(self, name: str, value: Any) -> Any:
-        field, what = self._fields[name], f"The input {name} of {type(self).__name__}"
-        if value is None or value is _REQUIRED:
+        field = self._fields[name]
+        if value is None:
             return self._unbound(name, field)
         if not field.is_array:
-            return _named(Alias(as_node(value, what).states, [value]), name)
+            return self._port(name, value)
         if not isinstance(value, Mapping | list | tuple):
-            raise WiringError(f"{what} is an array of ports. Bind it to a dict or list of nodes.")
+            raise WiringError(
+                f"The input {name} of {type(self).__name__} is an array of ports. "
+                "Bind it to a dict or list of nodes."
+            )
         items = value.items() if isinstance(value, Mapping) else enumerate(value, 1)
-        return {key: _named(Alias(as_node(node, what).states, [node]), name) for key, node in items}
+        return {key: self._port(name, node) for key, node in items}
+
+    def _port(self, name: str, node: Any) -> Node[Any]:
+        if not isinstance(node, Node):
+            raise not_a_node(node, f"The input {name} of {type(self).__name__}")
+        return _named(Alias(node.states, [node]), name)
 
     def _unbound(self, name: str, field: Field) -> Any:
         if field.default is None:
@@ -246,7 +264,7 @@ class Network:
     @classmethod
     def example(cls) -> Self:
         """An instance with unbound inputs, for drawing the class. Override it to supply parameters."""
-        required = [name for name, f in cls._fields.items() if not f.is_input and f.default is _REQUIRED]
+        required = [name for name in cls._parameters if cls._fields[name].default is _REQUIRED]
         hints = get_type_hints(cls) if required else {}
         for name in required:
             if not hasattr(hints[name], "example"):
@@ -311,6 +329,16 @@ def _signature(cls: type[Network]) -> Signature:
     return Signature(parameters)
 
 
+def _wrong_arguments(cls: type[Network], unnamed: Sequence[Any], names: Iterable[str]) -> WiringError:
+    wanted = f"It takes {', '.join(name + '=' for name in cls._fields) or 'nothing'}."
+    if unnamed:
+        return WiringError(f"{cls.__name__} takes its inputs and parameters by name. {wanted}")
+    name = next(name for name in names if name not in cls._fields)
+    return WiringError(
+        f"{cls.__name__} has no input or parameter {name!r}. {wanted}{suggestion(name, cls._fields)}"
+    )
+
+
 def _declaration_fault(name: str, value: Any, is_field: bool, replaces_member: bool) -> str:
     """What is wrong with a statement in the body of a class, if anything."""
     if isinstance(value, Node) or (isinstance(value, Network) and not is_field):
@@ -340,10 +368,10 @@ def _named(node: Node[T], name: str) -> Node[T]:
     return node
 
 
-def _build(instance: Network, name: str, make: Callable[[], T]) -> T:
+def _build(instance: Network, name: str, make: Callable[..., T], *arguments: Any) -> T:
     token = building.set((*building.get(), (instance, name)))
     try:
-        return make()
+        return make(*arguments)
     finally:
         building.reset(token)
 

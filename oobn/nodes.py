@@ -181,11 +181,15 @@ _PASSING_ON = (Alias, Choice)
 
 
 def as_node(value: object, what: str = "A node's parent") -> Node[Any]:
-    if isinstance(value, Node):
-        return value
+    if not isinstance(value, Node):
+        raise not_a_node(value, what)
+    return value
+
+
+def not_a_node(value: object, what: str) -> WiringError:
     outputs = [name for name, member in getattr(type(value), "_members", {}).items() if member.is_output]
     if outputs:
-        raise WiringError(
+        return WiringError(
             f"{what} must be a node, but is a whole {type(value).__name__}. "
             f"Use one of its outputs: {', '.join('.' + name for name in outputs)}."
         )
@@ -199,7 +203,7 @@ def as_node(value: object, what: str = "A node's parent") -> Node[Any]:
         hint = "Give nodes one by one, as in function(rule, a, b) or table(probabilities, a, b)."
     else:
         hint = "For a fixed value, use constant()."
-    raise WiringError(f"{what} must be a node, but is {value!r}. {hint}")
+    return WiringError(f"{what} must be a node, but is {value!r}. {hint}")
 
 
 def origin_of(node: Node[T]) -> Node[T]:

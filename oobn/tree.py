@@ -30,10 +30,9 @@ class Place:
     """Where its arrows come from: the parents, or the node that it is bound to."""
     scope: Scope = ""
 
-    @property
-    def is_binding(self) -> bool:
+    def __post_init__(self) -> None:
+        self.is_binding: bool = isinstance(self.node, Alias)
         """Whether the place only passes on its one source."""
-        return isinstance(self.node, Alias)
 
     def __repr__(self) -> str:
         return f"<Place {self.path}>"
@@ -88,10 +87,11 @@ def in_order(places: Iterable[Place], stand_ins: Mapping[Place, Place]) -> list[
     for place in places:
         stack = [place]
         while stack:
-            sources = (stand_ins[stack[-1]],) if stack[-1] in stand_ins else stack[-1].sources
-            if missing := [source for source in sources if source not in done]:
-                stack += reversed(missing)
-            else:
+            last = stack[-1]
+            for source in (stand_ins[last],) if last in stand_ins else last.sources[::-1]:
+                if source not in done:
+                    stack.append(source)
+            if stack[-1] is last:
                 done[stack.pop()] = None
     return list(done)
 
@@ -114,7 +114,7 @@ class Tree:
             if isinstance(item, Box):
                 self._open(item)
             else:
-                item.sources = tuple(self._place(parent, item) for parent in item.node.parents)
+                item.sources = tuple([self._place(parent, item) for parent in item.node.parents])
 
     @cached_property
     def in_order(self) -> list[Place]:
@@ -123,21 +123,23 @@ class Tree:
 
     def _open(self, box: Box) -> None:
         network = box.network
-        for name, declared in network._fields.items():
-            if declared.is_input:
-                self._add_all(box, name, getattr(network, name), "input")
+        for name in network._inputs:
+            self._add_all(box, name, getattr(network, name), "input")
         for node in network._carried:
             self._add_all(box, node.name, node, "input")
         for name, made in network._members.items():
             self._add_all(box, name, getattr(network, name), "output" if made.is_output else "hidden")
 
     def _add_all(self, box: Box, name: str, value: Any, role: Role) -> None:
-        for part_name, part in parts(name, value):
-            if isinstance(part, Node):
-                if part not in self.places:
-                    self._add_place(box, part_name, part, role)
-            elif part not in self.boxes and (part._maker is box.network or part._maker not in self.boxes):
-                self._add_box(box, part_name, part).is_output = role == "output"
+        if isinstance(value, Node):
+            if value not in self.places:
+                self._add_place(box, name, value, role)
+        elif isinstance(value, Network):
+            if value not in self.boxes and (value._maker is box.network or value._maker not in self.boxes):
+                self._add_box(box, name, value).is_output = role == "output"
+        elif value is not None:
+            for part_name, part in parts(name, value):
+                self._add_all(box, part_name, part, role)
 
     def _add_place(self, box: Box, name: str, node: Node[Any], role: Role) -> Place:
         place = self.places[node] = Place(*self._address(box, name), role, node, box)

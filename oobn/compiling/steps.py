@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oobn.inference.arithmetic import least_log
 from oobn.inference.problem import Problem, Step, structure_of
 from oobn.nodes import Array
 from oobn.states import States
@@ -41,7 +42,7 @@ class Steps:
     def table(self, values: Array, least: float | None = None) -> int:
         """`least` is the least chance above 0 that a step with this table can have, if it is not an entry."""
         self.tables.append(values)
-        self._log_least.append(log(np.where(values > 0, values, np.inf).min() if least is None else least))
+        self._log_least.append(least_log(values) if least is None else log(least))
         return len(self.tables) - 1
 
     def problem(self) -> Problem:

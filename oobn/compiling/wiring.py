@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from oobn.nodes import UTILITY, Alias, Choice, Dirichlet, Draw, Unbound, holds_probabilities
+from oobn.nodes import UTILITY, Choice, Dirichlet, Draw, Unbound, holds_probabilities
 from oobn.states import UNKNOWN
 from oobn.tree import Box, Place, Tree
 
@@ -19,11 +19,11 @@ def wiring_faults(tree: Tree, allow_unbound: bool, may_reach_in: bool = False) -
                 f"Write {box.class_name}({node.name}=...), or give it a default with port(default=...)."
             )
         for source in place.sources:
-            if not may_reach_in:
+            if source.box is not box and not may_reach_in:
                 yield from _reach(source, place)
-            if source.node.states is UTILITY and not isinstance(node, Alias):
+            if source.node.states is UTILITY and not place.is_binding:
                 yield f"{place.path} depends on the utility {source.path}. Use its parents instead."
-            if has_dirichlet:
+            if has_dirichlet and not place.is_binding:
                 yield from _misused_dirichlet(source, place)
         if isinstance(node, Choice):
             yield from _choice(place)
@@ -45,7 +45,7 @@ def origin(place: Place) -> Place:
 
 def _reach(source: Place, user: Place) -> Iterator[str]:
     # An input is bound by the instance around its owner.
-    is_bound_outside = user.role == "input" and user.is_binding and source.box is not user.box
+    is_bound_outside = user.role == "input" and user.is_binding
     viewer = (user.box.parent if is_bound_outside else None) or user.box
     if source.box is viewer:
         return
@@ -69,7 +69,7 @@ def _reach(source: Place, user: Place) -> Iterator[str]:
 
 def _misused_dirichlet(source: Place, user: Place) -> Iterator[str]:
     node = user.node
-    if isinstance(node, Alias) or isinstance((start := origin(source)).node, Unbound):
+    if isinstance((start := origin(source)).node, Unbound):
         return
     is_option = isinstance(node, Choice) and source is not user.sources[0]
     needs_dirichlet = (
@@ -94,7 +94,7 @@ def _misused_dirichlet(source: Place, user: Place) -> Iterator[str]:
 def _choice(place: Place) -> Iterator[str]:
     selector, *options = place.sources
     states = selector.node.states
-    if states is not UNKNOWN and any(len(row) != len(options) for row in states.rows):
+    if states is not UNKNOWN and set(map(len, states.rows)) != {len(options)}:
         yield (
             f"{place.path} chooses among {len(options)} options, but its selector {selector.path} holds "
             f"{states}. Give one option for each state of the selector."

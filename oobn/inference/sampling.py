@@ -10,7 +10,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.inference.arithmetic import LOGARITHMIC
 from oobn.inference.contraction.backward_sampling import BackwardWalk
@@ -30,11 +29,11 @@ POSTERIOR_COST = 1e6
 class _Request(NamedTuple):
     wanted: tuple[int, ...]
     samples: int
-    rng: Generator
+    rng: np.random.Generator
 
 
 def draw_samples(
-    problem: Problem, wanted: tuple[int, ...], count: int, rng: Generator, limits: Limits
+    problem: Problem, wanted: tuple[int, ...], count: int, rng: np.random.Generator, limits: Limits
 ) -> list[Array]:
     """The states of each wanted variable. The findings must be possible.
 
@@ -82,7 +81,7 @@ def _offer_backward(
     return SamplingOffer(walk.cost, walk.total, walk.cells, run)
 
 
-def pick(weights: Array, rows: Array, rng: Generator) -> Array:
+def pick(weights: Array, rows: Array, rng: np.random.Generator) -> Array:
     """For each entry of `rows`, a position drawn with that row of weights, by bisection."""
     width = weights.shape[-1]
     sums = weights.reshape(-1, width).cumsum(1)
@@ -95,11 +94,13 @@ def pick(weights: Array, rows: Array, rng: Generator) -> Array:
     return positions
 
 
-def pick_by_logs(logs: Array, rows: Array, rng: Generator) -> Array:
+def pick_by_logs(logs: Array, rows: Array, rng: np.random.Generator) -> Array:
     return pick(np.exp(logs - logs.max(-1, keepdims=True)), rows, rng)
 
 
-def _forward(problem: Problem, step: Step, parents: list[Array], count: int, rng: Generator) -> Array:
+def _forward(
+    problem: Problem, step: Step, parents: list[Array], count: int, rng: np.random.Generator
+) -> Array:
     if step.kind == "choice":
         selector, chosen, *others = parents
         for i, option in enumerate(others, 1):
@@ -113,7 +114,7 @@ def _forward(problem: Problem, step: Step, parents: list[Array], count: int, rng
 
 
 def _in_turn(
-    problem: Problem, wanted: tuple[int, ...], count: int, rng: Generator, limits: Limits
+    problem: Problem, wanted: tuple[int, ...], count: int, rng: np.random.Generator, limits: Limits
 ) -> list[Array]:
     """Each draw becomes a finding for the next. Samples that agree so far are one case for the engine."""
     table_rows: Array | None = None

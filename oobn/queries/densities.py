@@ -11,7 +11,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.compiling.compiled import Compiled
 from oobn.compiling.tables import given_table
@@ -68,7 +67,7 @@ def sample_probabilities(
     draws: Sequence[Variable],
     states: dict[Variable, Array],
     count: int,
-    rng: Generator,
+    rng: np.random.Generator,
 ) -> Array:
     """Values of a Dirichlet node, given sampled `states` of its draws. The last axis has its states."""
     mean, concentration = _parameters(urn)

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TypeVar
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.inference import engine
 from oobn.inference.arithmetic import LOGARITHMIC, PLAIN, Plain
@@ -76,7 +75,7 @@ class ChainedRows(Rows):
         rows: Array | None,
         wanted: tuple[int, ...],
         count: int,
-        rng: Generator,
+        rng: np.random.Generator,
         limits: Limits,
     ) -> list[Array]:
         likelihoods = RowLikelihoods(problem, rows, self.count, self.chains, self.matrices, fair=())

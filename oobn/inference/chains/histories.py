@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.inference.arithmetic import LOGARITHMIC, MAXIMAL
 from oobn.inference.batches import in_chunks
@@ -36,7 +35,7 @@ def sampled(
     chains: list[Array],
     matrices: Mapping[int, Array],
     count: int,
-    rng: Generator,
+    rng: np.random.Generator,
     limits: Limits,
 ) -> dict[int, Array]:
     """The states of the chained variables that matter, with axes for the samples and the cases."""
@@ -52,7 +51,7 @@ def sampled(
 
 
 def _given_findings(
-    likelihoods: RowLikelihoods, count: int, rng: Generator, limits: Limits
+    likelihoods: RowLikelihoods, count: int, rng: np.random.Generator, limits: Limits
 ) -> dict[int, Array]:
     """Forward filtering, then backward sampling."""
     transitions, limits = likelihoods.transitions, limits.but(error=0)
@@ -74,7 +73,7 @@ def _given_findings(
 
 
 def _from_the_prior(
-    first: Array, transitions: Array, chains: list[Array], count: int, rng: Generator
+    first: Array, transitions: Array, chains: list[Array], count: int, rng: np.random.Generator
 ) -> Array:
     size = first.shape[-1]
     # For every state that the row before may have, where it leads. A chain's start leads as `first` says.
@@ -97,7 +96,7 @@ def samples_given(
     states: Mapping[int, Array],
     wanted: tuple[int, ...],
     count: int,
-    rng: Generator,
+    rng: np.random.Generator,
     limits: Limits,
 ) -> list[Array]:
     """Samples of the wanted variables, each with the chained ones in the given states."""

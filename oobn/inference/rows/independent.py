@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from numpy.random import Generator
+import numpy as np
 
 from oobn.inference import engine
 from oobn.inference.arithmetic import MAXIMAL
@@ -36,7 +36,7 @@ class Rows:
         rows: Array | None,
         wanted: tuple[int, ...],
         count: int,
-        rng: Generator,
+        rng: np.random.Generator,
         limits: Limits,
     ) -> list[Array]:
         """The states of each wanted variable, with axes for the samples and the cases."""

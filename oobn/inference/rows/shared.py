@@ -15,7 +15,6 @@ from math import ceil, prod
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.errors import TooLarge
 from oobn.inference.limits import Limits
@@ -78,7 +77,7 @@ class SharedRows(Rows):
         rows: Array | None,
         wanted: tuple[int, ...],
         count: int,
-        rng: Generator,
+        rng: np.random.Generator,
         limits: Limits,
     ) -> list[Array]:
         """Each sample takes a setting from its posterior, and then states given that setting."""
@@ -215,7 +214,9 @@ class _Settings:
         found = OUTSIDE.answer(self.outside_given(np.arange(len(self.cases))), None, query, self.limits)
         return dict(zip(query.scopes, found.posteriors, strict=True))
 
-    def samples(self, pairs: Array, wanted: tuple[int, ...], count: int, rng: Generator) -> dict[int, Array]:
+    def samples(
+        self, pairs: Array, wanted: tuple[int, ...], count: int, rng: np.random.Generator
+    ) -> dict[int, Array]:
         """Samples for some pairs, with axes for the samples, those pairs and the rows."""
         states = {}
         if outside := tuple(variable for variable in wanted if variable in self.rows.variables):
