@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,12 +21,23 @@ from oobn.classes.likelihood.evidence import Evidence, Stain
 from oobn.classes.likelihood.hypothesis import Contributors, Hypothesis, pedigree_of, with_pedigree
 from oobn.classes.likelihood.lineages import Lineage
 from oobn.classes.likelihood.linkage import Arrangement, Linkage
-from oobn.classes.likelihood.parts import Part, by_kind, chained
+from oobn.classes.likelihood.parts import Part, by_kind, chained, in_use
 from oobn.errors import InputError, ModelError, TooLarge, suggestion
 from oobn.flat import FlatNetwork, flatten
 from oobn.inference.limits import Limits
 from oobn.nodes import Array, Node
 from oobn.queries.entered import Findings
+
+
+class Weighed(NamedTuple):
+    """Log likelihoods, with the loci on the last axis."""
+
+    linked: Array
+    """Of each locus, given those before it in its chain."""
+    errors: Array
+    """Proven bounds on the relative error."""
+    alone: Array | None
+    """Of each locus by itself, if that was found on the way."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +113,7 @@ class Assumptions:
         """The loci of each kind. With an `arrangement`, only those that it uses, and linked as it says."""
         if arrangement is None:
             return self._unlinked_parts
-        return by_kind(self.loci, arrangement, arrangement.is_used, linked=True)
+        return list(in_use(self.loci, arrangement))
 
     @cached_property
     def _unlinked_parts(self) -> list[Part]:
@@ -186,31 +197,47 @@ class Assumptions:
     ) -> tuple[Array, Array]:
         """The log likelihood of each locus by itself, and its relative error."""
         parts = self.parts()
-        if len(parts) == 1:
-            return self._of_part(parts[0], hypothesis, evidence, limits)
-        if not parts:
-            return np.zeros(0), np.zeros(0)
-        logs, errors = zip(
-            *(self._of_part(part, hypothesis, evidence, limits) for part in parts), strict=True
-        )
-        order = np.concatenate([part.rows for part in parts]).argsort()
-        return np.concatenate(logs, -1)[..., order], np.concatenate(errors, -1)[..., order]
+        found = [self._of_part(part, hypothesis, evidence, limits) for part in parts]
+        logs, errors = [each.linked for each in found], [each.errors for each in found]
+        return _in_panel_order(parts, logs), _in_panel_order(parts, errors)
+
+    def _alone_and_linked(
+        self, hypothesis: Hypothesis, evidence: Evidence, arrangement: Arrangement, limits: Limits | None
+    ) -> tuple[Array, Array, Array]:
+        """The log likelihood of each locus by itself and given those before it, and the larger error."""
+        parts = self.linked_parts(hypothesis, evidence, arrangement)
+        # A chain finds each locus's own likelihood on its way, so one network can give both.
+        is_whole = bool(parts) and self._is_plain and not (arrangement.clusters or arrangement.left_out)
+        if is_whole:
+            parts = self.parts(arrangement)
+        found = [self._of_part(part, hypothesis, evidence, limits) for part in parts]
+        by_itself = [each.alone for each in found if each.alone is not None]
+        if is_whole and len(by_itself) == len(parts):
+            alone = _in_panel_order(parts, by_itself)
+            errors = np.zeros_like(alone)
+        else:
+            alone, errors = self.each_alone(hypothesis, evidence, limits)
+        linked = alone.copy()
+        for part, each in zip(parts, found, strict=True):
+            linked[..., part.rows] = each.linked
+            errors[..., part.rows] = np.maximum(errors[..., part.rows], each.errors)
+        return alone, linked, errors
 
     def _of_part(
         self, part: Part, hypothesis: Hypothesis, evidence: Evidence, limits: Limits | None
-    ) -> tuple[Array, Array]:
-        """The log likelihood of each locus, given those before it in its chain; and the relative error."""
+    ) -> Weighed:
         network, findings = self._entered(part, hypothesis, evidence)
         try:
-            logs, errors = network.evidence(findings, limits=limits)
+            logs, errors, alone = network.evidence(findings, limits=limits)
         except TooLarge as error:
             raise TooLarge(f"{error} {self._advice(hypothesis)}") from None
         if part.clusters:  # one case holds all loci, and stands at the first
             is_first = np.arange(len(part.rows)) == 0
-            logs, errors = np.where(is_first, logs, 0), np.where(is_first, errors, 0)
+            logs, errors, alone = np.where(is_first, logs, 0), np.where(is_first, errors, 0), None
         readings = part.readings(self.loci, evidence.readings)
-        logs = np.atleast_1d(logs + sum(reading.log_factor for reading in readings.values()))
-        return logs, errors + np.zeros_like(logs)
+        factor = np.atleast_1d(sum(reading.log_factor for reading in readings.values()))
+        logs = logs + factor
+        return Weighed(logs, errors + np.zeros(logs.shape), None if alone is None else alone + factor)
 
     def _entered(
         self, part: Part, hypothesis: Hypothesis, evidence: Evidence
@@ -271,6 +298,14 @@ class Assumptions:
             changes.append("set theta to 0")
         changes.append("leave out distant relatives" if pedigree.parents else "name fewer untyped people")
         return f"To make the case smaller, {', or '.join(changes)}."
+
+
+def _in_panel_order(parts: Sequence[Part], values: Sequence[Array]) -> Array:
+    """One array from those of some parts, which together have all the loci."""
+    if len(parts) < 2:
+        return values[0] if parts else np.zeros(0)
+    order = np.concatenate([part.rows for part in parts]).argsort()
+    return np.concatenate(values, -1)[..., order]
 
 
 def _seen(hypothesis: Hypothesis, evidence: Evidence) -> list[str]:

@@ -7,13 +7,14 @@ its own people and a subpopulation that has been sampled, and the sample's proba
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from oobn.classes.genetics.loci import Loci
+from oobn.classes.genetics.pedigree import Pedigree
 from oobn.classes.genotypes import Reading
 from oobn.classes.likelihood.evidence import Evidence
 from oobn.classes.likelihood.hypothesis import Contributors, Hypothesis, pedigree_of, with_pedigree
@@ -21,7 +22,13 @@ from oobn.findings import Codes
 from oobn.nodes import Array
 
 FEWEST = 20
-"""With fewer typed people, nothing is gained."""
+"""With fewer bystanders, nothing is gained."""
+
+
+def are_many(pedigree: Pedigree, typed: Collection[str]) -> bool:
+    """Whether enough of the typed people are related to nobody, or not in the pedigree at all."""
+    related = set(pedigree.people).difference(pedigree.loners)
+    return sum(person not in related for person in typed) >= FEWEST
 
 
 class Bystanders:

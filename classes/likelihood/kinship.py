@@ -13,7 +13,7 @@ from oobn.classes.genetics.loci import Loci
 from oobn.classes.genetics.pedigree import Pedigree, Sex
 from oobn.classes.genotypes import Profile, Reading
 from oobn.classes.likelihood.assumptions import Assumptions
-from oobn.classes.likelihood.bystanders import FEWEST, Bystanders
+from oobn.classes.likelihood.bystanders import FEWEST, Bystanders, are_many
 from oobn.classes.likelihood.checks import Checked, check_hypotheses
 from oobn.classes.likelihood.comparison import Comparison
 from oobn.classes.likelihood.evidence import Evidence, FittedStain, Stain
@@ -115,26 +115,22 @@ class Kinship(Assumptions):
         evidence = questions[0][1]
         if trace := evidence.fitted_trace:
             return self._fitted(trace, questions, limits)
-        bystanders = self._bystanders(evidence) if all(each is evidence for _, each in questions) else None
+        bystanders = self._bystanders(questions)
         asked, aside = questions, np.zeros(())
         if bystanders:
             reduced = [bystanders.set_aside(hypothesis) for hypothesis, _ in questions]
             asked = [(hypothesis, seen) for hypothesis, seen, _ in reduced]
             aside = np.array([factor for _, _, factor in reduced])
-        alone = [self.each_alone(*question, limits) for question in asked]
-        logs, errors = (np.array(np.broadcast_arrays(*each)) for each in zip(*alone, strict=True))
+        lineages = [seen.of_lineages(pedigree_of(hypothesis)) for hypothesis, seen in questions]
 
         def along(arrangement: Arrangement) -> Likelihoods:
-            linked, linked_errors = logs.copy(), errors.copy()
-            for i, (hypothesis, seen) in enumerate(asked):
-                for part in self.linked_parts(hypothesis, seen, arrangement):
-                    found = self._of_part(part, hypothesis, seen, limits)
-                    linked[i][..., part.rows], linked_errors[i][..., part.rows] = found
-            lineages = [seen.of_lineages(pedigree_of(hypothesis)) for hypothesis, seen in questions]
+            found = [self._alone_and_linked(*question, arrangement, limits) for question in asked]
+            alone, linked, errors = (
+                np.array(np.broadcast_arrays(*each)) for each in zip(*found, strict=True)
+            )
             if any(self.shares_nodes(hypothesis, seen) for hypothesis, seen in asked):
                 arrangement = arrangement.as_one_group()
-            worst = np.maximum(errors, linked_errors)
-            return Likelihoods(arrangement, logs + aside, linked + aside, worst, lineages)
+            return Likelihoods(arrangement, alone + aside, linked + aside, errors, lineages)
 
         return self.linkage.richest(self.loci, evidence.typed(self.loci), along)
 
@@ -148,9 +144,9 @@ class Kinship(Assumptions):
         """Over all loci of one arrangement, for one case or for each of a batch."""
         parts = self.parts_to_weigh(hypothesis, evidence, arrangement)
         found = [self._of_part(part, hypothesis, evidence, limits) for part in parts]
-        error = np.expm1(sum(-np.log1p(-errors).sum(-1) for _, errors in found))
+        error = np.expm1(sum(-np.log1p(-each.errors).sum(-1) for each in found))
         lineages = sum(evidence.of_lineages(pedigree_of(hypothesis)).values())
-        return Total(np.asarray(sum(logs.sum(-1) for logs, _ in found) + lineages), np.asarray(error))
+        return Total(np.asarray(sum(each.linked.sum(-1) for each in found) + lineages), np.asarray(error))
 
     def log_likelihood(
         self,
@@ -215,9 +211,12 @@ class Kinship(Assumptions):
         lineages = [evidence.of_lineages(pedigree_of(hypothesis)) for hypothesis, evidence in questions]
         return Likelihoods(arrangement, logs, logs, np.zeros_like(logs), lineages, fits)
 
-    def _bystanders(self, evidence: Evidence) -> Bystanders | None:
-        """Only for many typed people, all from one subpopulation, in a single case of the stock classes."""
-        if len(readings := evidence.readings) < FEWEST:
+    def _bystanders(self, questions: Sequence[tuple[Hypothesis, Evidence]]) -> Bystanders | None:
+        """Only for many of them, all from one subpopulation, in a single case of the stock classes."""
+        evidence = questions[0][1]
+        if len(readings := evidence.readings) < FEWEST or any(each is not evidence for _, each in questions):
+            return None
+        if not any(are_many(pedigree_of(hypothesis), readings) for hypothesis, _ in questions):
             return None
         if not self._is_plain or not self.loci.names:
             return None

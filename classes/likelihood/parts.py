@@ -47,10 +47,17 @@ def by_kind(loci: Loci, arrangement: Arrangement, is_wanted: Array, *, linked: b
 
 
 @lru_cache(maxsize=8)
+def in_use(loci: Loci, arrangement: Arrangement) -> Sequence[Part]:
+    """All the loci that an arrangement uses, linked as it says."""
+    return by_kind(loci, arrangement, arrangement.is_used, linked=True)
+
+
+@lru_cache(maxsize=8)
 def chained(loci: Loci, arrangement: Arrangement, shows_linkage: bool) -> Sequence[Part]:
     """The loci of the chains. If the pedigree cannot show linkage, only those with haplotypes depend."""
     is_chained = np.zeros(len(loci.names), bool)
     for chromosome, rows in arrangement.chains:
         is_chained[rows] = shows_linkage or (chromosome == "X" and bool(arrangement.clusters))
-    parts = by_kind(loci, arrangement, is_chained, linked=True)
+    is_all = np.array_equal(is_chained, arrangement.is_used)
+    parts = in_use(loci, arrangement) if is_all else by_kind(loci, arrangement, is_chained, linked=True)
     return [part._replace(clusters=arrangement.clusters) if part.kind == "X" else part for part in parts]

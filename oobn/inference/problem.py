@@ -101,6 +101,9 @@ class Answer(NamedTuple):
     """For each case or for all, a proven bound. The true probability of the findings, and each entry of
     the true posteriors, differs from the one given by at most this share of it. For posteriors that were
     asked for separately, it bounds the difference itself. 0 is exact."""
+    log_alone: Array | None = None
+    """Where rows are joined: the log probability of each row's findings by themselves, if it was found on
+    the way."""
 
 
 Pattern = tuple[tuple[int, bool], ...]

@@ -30,6 +30,8 @@ class Evidence(NamedTuple):
 
     log_probability: Array
     error: Array
+    log_alone: Array | None
+    """Of each row's findings by themselves. If rows are joined, it is None unless it came at no cost."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,11 @@ class Entered:
     def evidence(self) -> Evidence:
         found = self.compiled.engine.answer(self.problem, self.rows, NOTHING, self.limits)
         error = np.zeros(self.problem.count) + found.error
-        return Evidence(found.log_evidence.reshape(self.shape) + self.log_scale, error.reshape(self.shape))
+        logs = found.log_evidence.reshape(self.shape) + self.log_scale
+        alone = None if self.compiled.engine.are_joined else logs
+        if found.log_alone is not None:
+            alone = found.log_alone.reshape(self.shape) + self.log_scale
+        return Evidence(logs, error.reshape(self.shape), alone)
 
     def posteriors(self, variables: list[Variable], separately: bool) -> list[Posterior]:
         query = Query(tuple([variable.index for variable in variables]), separately and bool(variables))

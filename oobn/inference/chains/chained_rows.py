@@ -26,6 +26,9 @@ from oobn.nodes import Array
 
 T = TypeVar("T")
 
+FEW_LONE_ROWS = 0.15
+"""As a share of all rows."""
+
 
 class ChainedRows(Rows):
     """`transitions` has a matrix for each chained variable, or one for each row. Row r follows `after[r]`.
@@ -93,8 +96,11 @@ class ChainedRows(Rows):
         """None if the findings of one row say nothing about another."""
         if len(self.chains[0]) == 1:
             return None
-        # A row that is a chain by itself needs no table over the settings, unless a posterior does.
-        chains = [chain for chain in self.chains if len(chain) > 1 or query.keep]
+        # A row that is a chain by itself needs no table over the settings, unless a posterior does. But a
+        # few more tables take less time than a plan of their own for such rows.
+        chains = [chain for chain in self.chains if len(chain) > 1]
+        if query.keep or len(self.chains) - len(chains) <= FEW_LONE_ROWS * self.count:
+            chains = self.chains
         fair, may_exchange = self._fair(problem), self._move_alike and not query.keep
         likelihoods = RowLikelihoods(problem, rows, self.count, chains, self.matrices, fair, may_exchange)
         return likelihoods if likelihoods.transitions.free else None
@@ -129,12 +135,13 @@ class ChainedRows(Rows):
         if query.keep:
             return self._posteriors(problem, rows, query, limits, likelihoods)
         logs = _without_underflow(partial(_log_evidence, likelihoods, limits))
-        errors = likelihoods.errors.ravel()
-        if lone := [chain[0] for chain in self.chains if len(chain) == 1]:
-            cases = likelihoods.cases(np.array(lone))
+        errors, alone = likelihoods.errors.ravel(), likelihoods.log_means.ravel()
+        if lone := self.chains[len(likelihoods.chains) :]:
+            cases = likelihoods.cases(np.concatenate(lone))
             found = engine.answer(*some_cases(problem, rows, cases, likelihoods.batch), NOTHING, limits)
-            logs[cases], errors[cases] = found.log_evidence, found.error
-        return Answer(logs, [], errors)
+            logs[cases], alone[cases], errors[cases] = found.log_evidence, found.log_evidence, found.error
+        # Fair coins make all settings equally likely in every row.
+        return Answer(logs, [], errors, alone if len(self._fair(problem)) == len(self.matrices) else None)
 
     def _posteriors(
         self, problem: Problem, rows: Array | None, query: Query, limits: Limits, likelihoods: RowLikelihoods

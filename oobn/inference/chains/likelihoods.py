@@ -65,7 +65,7 @@ class RowLikelihoods:
         self.log_scales = np.zeros((self.batch, count))
         """The logarithm of the factor that each row's likelihoods lack, once they have been asked for."""
         self.errors = np.zeros((self.batch, count))
-        self._problem, self._rows, self._chains = replace(problem, structure=structure), rows, chains
+        self._problem, self._rows, self.chains = replace(problem, structure=structure), rows, chains
         self._first: _Planned | None = None
 
     @property
@@ -77,9 +77,14 @@ class RowLikelihoods:
         return weights
 
     @property
+    def log_means(self) -> Array:
+        """The logarithm of each row's mean likelihood over the settings, once they have been asked for."""
+        return self.log_scales - log(self.transitions.settings)
+
+    @property
     def stretches(self) -> Iterator[Stretch]:
         cells = self.batch * self.transitions.settings
-        return stretches(self._chains, max(1, STEP_CELLS // cells), max(1, 4 * CHUNK_CELLS // cells))
+        return stretches(self.chains, max(1, STEP_CELLS // cells), max(1, 4 * CHUNK_CELLS // cells))
 
     def cases(self, rows: Array) -> Array:
         """The cases in those rows, with the batch changing fastest."""
@@ -87,10 +92,10 @@ class RowLikelihoods:
 
     def demands(self, limits: Limits) -> tuple[float, float, bool]:
         """The time and the cells for all the rows of one entry of the batch, and whether that is exact."""
-        settings, rows = min(self.transitions.settings, 1e200), sum(map(len, self._chains))
+        settings, rows = min(self.transitions.settings, 1e200), sum(map(len, self.chains))
         matrix_cells = sum(size**2 for size in self.transitions.block_sizes)
         arithmetic = sum(self.transitions.block_sizes) / 16
-        calls = 4 * len(self._chains[0]) / self.batch
+        calls = 4 * len(self.chains[0]) / self.batch
         cost = rows * (settings * (CELL_COST + arithmetic) + 3 * matrix_cells) + CALL_COST * calls
         cells = 6 * settings + 3 * matrix_cells
         if not limits.allows(cost, cells):
