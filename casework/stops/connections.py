@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations
 
 from oobn.classes.genetics.pedigree import Pedigree, Sex
 from oobn.text import listing, quoted
+
+_MOST_PEOPLE = 40
+"""With more typed people, `has_one_question` would take long."""
 
 
 def connections(pedigree: Pedigree, typed: Sequence[str], marked: Mapping[str, str]) -> object:
@@ -57,18 +61,48 @@ def further_relatives_notes(hypotheses: Mapping[str, Pedigree], typed: Collectio
     first, *_, last = hypotheses
     notes = []
     for joined, parted in (first, last), (last, first):
-        part_of = {p: i for i, group in enumerate(_families(hypotheses[parted], typed)) for p in group}
+        # An untyped child joins a couple too: it says that they are not in question one by one.
+        groups = _families(hypotheses[parted], dict.fromkeys([*typed, *hypotheses[parted].people]))
+        part_of = {person: i for i, group in enumerate(groups) for person in group}
         for family in _families(hypotheses[joined], typed):
             parts: dict[int, list[str]] = {}
             for person in family:
                 parts.setdefault(part_of[person], []).append(person)
             if len(parts) > 2:
-                groups = listing(" with ".join(part) for part in parts.values())
+                apart = listing(" with ".join(part) for part in parts.values())
                 notes.append(
                     f"More than one relationship is in question. These are related under {quoted(joined)} "
-                    f"only, and not under {quoted(parted)}: {groups}. The ratio weighs all of that together."
+                    f"only, and not under {quoted(parted)}: {apart}. The ratio weighs all of that together."
                 )
+    if not notes and not has_one_question(hypotheses[first], hypotheses[last], typed):
+        notes.append(
+            f"More than one relationship is in question: {quoted(first)} and {quoted(last)} differ in more "
+            "than the place of one typed person. The ratio weighs all of that together."
+        )
     return notes
+
+
+def has_one_question(first: Pedigree, last: Pedigree, typed: Collection[str]) -> bool:
+    """Whether the two agree but for one person's place, one link between families, or who has a place."""
+    seen = [person for person in typed if person in first or person in last]
+
+    def agree_on(people: Sequence[str]) -> bool:
+        return connections(first, people, {}) == connections(last, people, {})
+
+    if not 2 < len(seen) <= _MOST_PEOPLE or agree_on(seen):
+        return True
+    suspects = sorted(seen, key=lambda person: first.parents.get(person) == last.parents.get(person))
+    if any(agree_on([person for person in seen if person != suspect]) for suspect in suspects):
+        return True
+    for joined, parted in (first, last), (last, first):
+        parts = _families(parted, seen)
+        if len(parts) == len(_families(joined, seen)) + 1 and all(map(agree_on, parts)):
+            return True
+    for a, b in combinations(seen, 2):
+        exchanged = [{a: b, b: a}.get(person, person) for person in seen]
+        if connections(first, seen, {}) == connections(last, exchanged, {}):
+            return True
+    return False
 
 
 def _families(pedigree: Pedigree, typed: Collection[str]) -> list[list[str]]:

@@ -1,19 +1,20 @@
-"""A typed parent whom one hypothesis loses by a slip, beside the relationship that is in question.
+"""A parent whom one hypothesis loses by a slip, beside the relationship that is in question.
 
 If "Mum" stands for the typed "Mother" beside the other man, or no mother does, her being the mother
-counts for the alleged father, and the ratio rises by many powers of ten.
+counts for the alleged father, and the ratio rises by many powers of ten. It is the same if the typed
+siblings of a missing person lose their untyped father.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from oobn.casework.stops.connections import connections
+from oobn.casework.stops.connections import connections, has_one_question
 from oobn.classes.genetics.pedigree import Parents, Pedigree
 from oobn.classes.likelihood.checks import Doubt
-from oobn.errors import ModelError
 from oobn.text import quoted
 
 _ROLES = ("father", "mother")
@@ -22,11 +23,8 @@ _WORDS_FOR_BOTH = r"(?i)\b(parents|both|couple|neither)\b"
 
 
 class _Loss(NamedTuple):
-    """A parent of `child` under one hypothesis, whom another replaces by a stranger or by nobody."""
-
     child: str
     side: int
-    parent: str
     instead: str
     """What the other hypothesis says, in words."""
 
@@ -38,82 +36,106 @@ def lost_parent_doubts(hypotheses: Mapping[str, Pedigree], typed: Collection[str
     doubts: dict[str, Doubt] = {}
     in_question: set[str] = set()
     for whole, lacking in dict.fromkeys([*pairs, *(pair[::-1] for pair in pairs)]):
-        by_parent: dict[str, list[_Loss]] = {}
-        for loss in _losses(hypotheses[whole], hypotheses[lacking], typed, f"{whole} {lacking}"):
-            by_parent.setdefault(loss.parent, []).append(loss)
-        for parent, losses in by_parent.items():
-            if parent in in_question or _is_all_that_differs(
-                losses, hypotheses[whole], hypotheses[lacking], typed
-            ):
+        pair = _Pair(hypotheses[whole], hypotheses[lacking], typed, f"{whole} {lacking}")
+        for parent, losses in pair.losses().items():
+            if parent in in_question or pair.differs_only_in(losses):
                 in_question.add(parent)
-            elif parent not in doubts:
-                doubts[parent] = _doubt(losses[0], whole, lacking)
+            elif parent not in doubts and (parent in typed or pair.makes_second_question(losses)):
+                child, side, instead = losses[0]
+                doubts[parent] = Doubt(
+                    "unrelated",
+                    (parent,),
+                    f"{parent} is the {_ROLES[side]} of {child} under {quoted(whole)}, but "
+                    f"{quoted(lacking)} {instead}.",
+                    "The hypotheses then differ in more than one relationship, and the ratio weighs them "
+                    "all. Give a parent who is not in question one name, in every hypothesis. If all of "
+                    "that is in question",
+                )
     return (doubt for parent, doubt in doubts.items() if parent not in in_question)
 
 
-def _losses(whole: Pedigree, lacking: Pedigree, typed: Collection[str], titles: str) -> Iterator[_Loss]:
-    for child, parents in whole.parents.items():
-        if child not in typed and child not in lacking:
-            continue  # nothing hangs on an untyped person who is left out whole
-        there = lacking.parents.get(child, (None, None))
-        for side, role in enumerate(_ROLES):
-            parent, stand_in = parents[side], there[side]
-            if parent is None or parent not in typed or stand_in == parent:
-                continue
-            if stand_in:
-                if not _is_mere_stranger(stand_in, parent, whole, lacking, typed):
+@dataclass
+class _Pair:
+    """Two hypotheses, of which the second may lack a parent that the first has."""
+
+    whole: Pedigree
+    lacking: Pedigree
+    typed: Collection[str]
+    titles: str
+
+    def losses(self) -> dict[str, list[_Loss]]:
+        """By parent."""
+        found: dict[str, list[_Loss]] = {}
+        for child, parents in self.whole.parents.items():
+            if child not in self.typed and child not in self.lacking:
+                continue  # nothing hangs on an untyped person who is left out whole
+            for side, parent in enumerate(parents):
+                if parent is None or parent == self._there(child)[side]:
                     continue
-                instead = f"has {stand_in} there, who is not typed"
-            elif _have_other_partners(parents, there, side) and (
-                not _has_relatives(parent, lacking)
-                or _is_partner_in_question(child, side, whole, lacking, typed)
-            ):
-                instead = f"gives {child} no {role}"
-            elif namesake := _child_by_another_name(child, side, whole, lacking, typed):
-                instead = f"has {namesake} as the child, who is not typed"
-            elif _speak_only_of(1 - side, titles):
-                instead = f"gives {child} no {role}, although the names speak only of a {_ROLES[1 - side]}"
-            else:
-                continue  # to have neither parent is the usual alternative for a missing person
-            if not _are_related(parent, child, lacking):
-                yield _Loss(child, side, parent, instead)
+                instead = self._instead(parent, child, side)
+                if instead and not _are_related(parent, child, self.lacking):
+                    found.setdefault(parent, []).append(_Loss(child, side, instead))
+        return found
 
+    def differs_only_in(self, losses: list[_Loss]) -> bool:
+        everyone = dict.fromkeys([*self.whole.people, *self.lacking.people])
+        seen = [person for person in everyone if person in self.typed]
+        cut, lacking = self._with(losses), Pedigree(self.lacking.parents)
+        return connections(cut, seen, {}) == connections(lacking, seen, {})
 
-def _is_mere_stranger(
-    person: str, parent: str, whole: Pedigree, lacking: Pedigree, typed: Collection[str]
-) -> bool:
-    """A new untyped founder, who has no children but those of the `parent`."""
-    if person in typed or person in lacking.parents or _has_relatives(person, whole):
-        return False
-    return set(lacking.children(person)) <= set(whole.children(parent))
+    def makes_second_question(self, losses: list[_Loss]) -> bool:
+        """True if the two would differ in one question, had both the same losses, but now differ in more."""
+        lacking = Pedigree(self.lacking.parents)
+        if has_one_question(Pedigree(self.whole.parents), lacking, self.typed):
+            return False
+        return has_one_question(self._with(losses), lacking, self.typed)
 
+    def _with(self, losses: list[_Loss]) -> Pedigree:
+        """The first hypothesis, with those losses too."""
+        parents = {child: list(pair) for child, pair in self.whole.parents.items()}
+        for child, side, _ in losses:
+            parents[child][side] = self._there(child)[side]
+        return Pedigree(parents)
 
-def _have_other_partners(first: Parents, second: Parents, side: int) -> bool:
-    """Both name the parent who is not on this side, and differ in that."""
-    partners = {first[1 - side], second[1 - side]}
-    return len(partners) == 2 and None not in partners
+    def _there(self, child: str) -> Parents:
+        return self.lacking.parents.get(child, (None, None))
 
+    def _instead(self, parent: str, child: str, side: int) -> str | None:
+        """Words for what takes the parent's place, if that may be a slip."""
+        stand_in, gap = self._there(child)[side], f"gives {child} no {_ROLES[side]}"
+        partner, new_partner = self.whole.parents[child][1 - side], self._there(child)[1 - side]
+        # Names of untyped people mean nothing, unless both hypotheses use them for this family.
+        keeps_names = partner and partner == new_partner and _has_relatives(parent, self.lacking)
+        if parent not in self.typed and not keeps_names:
+            return None
+        if stand_in:
+            return f"has {stand_in} there, who is not typed" if self._replaces(stand_in, parent) else None
+        if parent not in self.typed:
+            return gap
+        if partner and new_partner and partner != new_partner:
+            backwards = replace(self, whole=self.lacking, lacking=self.whole)
+            is_partner_in_question = self._replaces(new_partner, partner) or backwards._replaces(
+                partner, new_partner
+            )
+            if is_partner_in_question or not _has_relatives(parent, self.lacking):
+                return gap
+        for other in self.lacking.children(parent):
+            # An untyped child who stands for a missing person has both the same parents.
+            has_new_partner = partner and self.lacking.parents[other][1 - side] not in (partner, None)
+            if has_new_partner and self._is_new(other) and not self.lacking.children(other):
+                return f"has {other} as the child, who is not typed"
+        if _speak_only_of(1 - side, self.titles):
+            return f"{gap}, although the names speak only of a {_ROLES[1 - side]}"
+        return None  # to have neither parent is the usual alternative for a missing person
 
-def _is_partner_in_question(
-    child: str, side: int, whole: Pedigree, lacking: Pedigree, typed: Collection[str]
-) -> bool:
-    """Under one of the two, a mere stranger has the place of the child's other parent."""
-    here, there = (pedigree.parents[child][1 - side] or "" for pedigree in (whole, lacking))
-    return _is_mere_stranger(there, here, whole, lacking, typed) or _is_mere_stranger(
-        here, there, lacking, whole, typed
-    )
+    def _is_new(self, person: str) -> bool:
+        return person not in self.typed and not _has_relatives(person, self.whole)
 
-
-def _child_by_another_name(
-    child: str, side: int, whole: Pedigree, lacking: Pedigree, typed: Collection[str]
-) -> str | None:
-    """A new untyped child of this parent. A missing person would have both the same parents."""
-    parents = whole.parents[child]
-    for other in lacking.children(parents[side] or ""):
-        is_new = other not in typed and not _has_relatives(other, whole) and not lacking.children(other)
-        if is_new and _have_other_partners(parents, lacking.parents[other], side):
-            return other
-    return None
+    def _replaces(self, person: str, parent: str) -> bool:
+        """True for a mere stranger: a new founder, who has no children but those of the `parent`."""
+        is_founder = person not in self.lacking.parents
+        has_own_children = set(self.lacking.children(person)) - set(self.whole.children(parent))
+        return self._is_new(person) and is_founder and not has_own_children
 
 
 def _speak_only_of(side: int, titles: str) -> bool:
@@ -122,35 +144,9 @@ def _speak_only_of(side: int, titles: str) -> bool:
 
 
 def _has_relatives(person: str, pedigree: Pedigree) -> bool:
-    return person in pedigree and person not in pedigree.loners
+    return person in pedigree.parents or bool(pedigree.children(person))
 
 
 def _are_related(first: str, second: str, pedigree: Pedigree) -> bool:
     lines = [{pedigree.twin_of.get(p, p) for p in (one, *pedigree.ancestors(one))} for one in (first, second)]
     return not lines[0].isdisjoint(lines[1])
-
-
-def _is_all_that_differs(
-    losses: list[_Loss], whole: Pedigree, lacking: Pedigree, typed: Collection[str]
-) -> bool:
-    parents = dict(lacking.parents)
-    for child, side, parent, _ in losses:
-        father, mother = parents.get(child, (None, None))
-        parents[child] = (father, parent) if side else (parent, mother)
-    try:
-        restored = Pedigree(parents)
-    except ModelError:  # the parent has another role there
-        return False
-    seen = [person for person in dict.fromkeys([*whole.people, *lacking.people]) if person in typed]
-    return connections(restored, seen, {}) == connections(Pedigree(whole.parents), seen, {})
-
-
-def _doubt(loss: _Loss, whole: str, lacking: str) -> Doubt:
-    return Doubt(
-        "unrelated",
-        (loss.parent,),
-        f"{loss.parent} is the {_ROLES[loss.side]} of {loss.child} under {quoted(whole)}, but "
-        f"{quoted(lacking)} {loss.instead}.",
-        "The hypotheses then differ in more than one relationship, and the ratio weighs them all. Use one "
-        "name for a parent who is not in question, in every hypothesis. If all of that is in question",
-    )

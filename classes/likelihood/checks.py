@@ -51,7 +51,7 @@ class Checked:
     mismatches: Collection[str] = ()
     """They do not fit their relatives, or a mixture, at several loci."""
     unrelated: Collection[str] = ()
-    """Typed parents who are meant to be unrelated under a hypothesis, beside what else is in question."""
+    """Parents who are meant to lose that place under a hypothesis, beside what else is in question."""
     extra_alleles: Collection[str] = ()
     """Their samples are from one person, although they show three alleles at several markers."""
     sexes: Collection[str] = ()

@@ -13,6 +13,7 @@ from pytest import approx
 from oobn import InputError
 from oobn.casework import make_case, read_case
 from oobn.casework.cli import main
+from oobn.casework.stops.connections import further_relatives_notes
 from oobn.casework.stops.lost_parents import lost_parent_doubts
 from oobn.classes import Contributors, Mutation, Pedigree, Stepwise
 
@@ -215,6 +216,33 @@ def test_a_mother_forgotten_for_one_of_two_children_is_lost():
     other = Pedigree({"C": ("AF", "M"), "S": ("AF", None)})
     doubts = lost_parent_doubts({"both": both, "other": other}, {"C", "S", "M", "F"})
     assert any(d.finding.endswith('"other" gives S no mother.') for d in doubts)
+
+
+@pytest.mark.parametrize("father", ["Dad", None])
+def test_a_reference_who_loses_an_untyped_parent(father):
+    known = {"S1": ("F", "M"), "S2": ("F", "M")}
+    hypotheses = {"same": Pedigree(known | {"V": ("F", "M")}), "not": Pedigree(known | {"S1": (father, "M")})}
+    (doubt,) = lost_parent_doubts(hypotheses, {"V", "S1", "S2"})
+    assert doubt.finding.startswith('F is the father of S1 under "same"')
+
+
+def test_a_second_question_is_noted():
+    known = {"S1": ("F", "M"), "S2": ("F", "M")}
+    first = Pedigree(known | {"V": ("F", "M"), "K": ("V", "W")})
+
+    def notes(**last):
+        return further_relatives_notes(
+            {"first": first, "last": Pedigree(known | last)}, ["V", "S1", "S2", "K"]
+        )
+
+    assert not notes(X=("F", "M"), K=("X", "W"))
+    assert not notes(K=("V", "W"))
+    assert "more than the place of one typed person" in notes(X=("F", "Y"), K=("X", "W"))[0]
+
+
+def test_two_grandparents_are_one_question():
+    son, other = (Pedigree({"C": (father, "M"), "Son": ("GF", "GM")}) for father in ("Son", "AF"))
+    assert not further_relatives_notes({"son": son, "other": other}, ["C", "M", "GF", "GM"])
 
 
 def test_a_grandparent_by_another_name_is_lost():

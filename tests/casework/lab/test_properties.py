@@ -104,7 +104,7 @@ def some_case(seed):
         mutation=Mutation(*(ByLocus({marker: rng.choice(kinds) for marker in MARKERS}) for _ in "mf")),
         silent={marker: rng.choice([0, 0.005, 0.1]) for marker in MARKERS},
         dropout={"P4": {marker: rng.choice([0, 0.1, 0.3]) for marker in MARKERS}},
-        checked={"unrelated": typed},
+        checked={"unrelated": hypotheses["H0"].people},
     )
 
 
@@ -156,7 +156,7 @@ def test_pedigrees_come_back(saved):
 def test_a_case_keeps_its_likelihoods_as_a_fam_file(tmp_path, seed):
     case = some_case(seed)
     write_fam_case(case, tmp_path / "case.fam")
-    again = read_case(tmp_path / "case.fam", checked={"unrelated": case.typed})
+    again = read_case(tmp_path / "case.fam", checked={"unrelated": case.checked.unrelated})
     assert (again.loci, list(again.hypotheses)) == (case.loci, list(case.hypotheses))
     for name in case.hypotheses:
         before, after = (
