@@ -159,11 +159,25 @@ def plan(problem: Problem, rows: Array | None, query: Query, limits: Limits) -> 
             f"The methods are {', '.join(METHODS)}."
         )
     groups = []
-    for cases, part in like_cases(problem, rows, query):
-        groups.append(_choose(cases, part, query, limits))
-        if not groups[-1].chosen:
+    for group in _groups(problem, rows, query, limits):
+        groups.append(group)
+        if not group.chosen:
             break
     return Plan(problem, query, limits, groups)
+
+
+def _groups(problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Iterator[Group]:
+    for cases, part in _by_row(problem, rows):
+        patterns = _by_pattern(part, query)
+        if not patterns or not _has_draws(part, query):
+            # Without draws one plan can serve all patterns, and often sooner than each is expanded.
+            whole = _choose(cases, part, query, limits)
+            total = whole.offers[whole.chosen].total if whole.chosen else inf
+            if not patterns or total < EXPANSION_COST * len(patterns):
+                yield whole
+                continue
+        for alike in patterns:
+            yield _choose(_among(cases, alike), part.take(alike), query, limits)
 
 
 def _choose(
@@ -220,16 +234,24 @@ def _simplified(problem: Problem) -> Problem:
 
 def like_cases(problem: Problem, rows: Array | None, query: Query) -> Iterator[tuple[Cases, Problem]]:
     """The groups of a batch, each with its positions in it."""
-    for cases, part in [(ALL, problem)] if rows is None else _by_row(problem, rows):
+    for cases, part in _by_row(problem, rows):
         patterns = _by_pattern(part, query)
         if not patterns:
             yield cases, part
         for alike in patterns:
-            yield (alike if isinstance(cases, slice) else cases[alike]), part.take(alike)
+            yield _among(cases, alike), part.take(alike)
 
 
-def _by_row(problem: Problem, rows: Array) -> Iterator[tuple[Cases, Problem]]:
+def _among(cases: Cases, some: Array) -> Array:
+    """The positions in the whole batch of `some` of a group's cases."""
+    return some if isinstance(cases, slice) else cases[some]
+
+
+def _by_row(problem: Problem, rows: Array | None) -> Iterator[tuple[Cases, Problem]]:
     """Many cases of one row share its tables. A few get a copy each, and all go together."""
+    if rows is None:
+        yield ALL, problem
+        return
     distinct = np.count_nonzero(np.bincount(rows))
     if distinct > 1 and problem.count < 8 * distinct:
         yield ALL, problem.take(ALL, rows)
