@@ -88,9 +88,10 @@ def recipe_for(problem: Problem, query: Query, cases: int) -> Recipe:
     structure, pattern, widths = problem.structure, problem.pattern, problem.widths
     if not structure.has_lineages:
         return plain_recipe(problem, query)
-    recipe = expanded_recipe(expand_partly(structure, pattern, query.keep, False), query, widths)
+    expansion = expand_partly(structure, pattern, query.keep)
+    recipe = expanded_recipe(expansion, query, widths)
     if recipe.schedule and not query.keep and recipe.cost * cases > ORDERING_COST * len(recipe.layout.scopes):
-        lifted = expanded_recipe(expand_partly(structure, pattern, (), True), query, widths)
+        lifted = expanded_recipe(expansion.lifted, query, widths)
         return lifted if lifted.cost < recipe.cost else recipe
     return recipe
 
@@ -117,9 +118,7 @@ def expanded_recipe(expansion: Expansion, query: Query, widths: tuple[int, ...])
 def expansion_cost(problem: Problem) -> float:
     """The time for one case if a short expansion alone gives the probability of its findings, or infinity."""
     expansion = expand(problem.structure, problem.pattern, USUAL_TERMS)
-    if expansion is None or expansion.rest:
-        return inf
-    return expanded_recipe(expansion, NOTHING, problem.widths).cost
+    return expanded_recipe(expansion, NOTHING, problem.widths).cost if expansion else inf
 
 
 def solve(problem: Problem, query: Query, limits: Limits, may_pool: bool = True) -> Answer:

@@ -21,7 +21,9 @@ def test_lifted_vectors_give_the_same_likelihood(seed):
     profiles = {person: {"L": tuple(rng.choice(locus.alleles, 2))} for person in pedigree.people[-5:]}
     family, network = model.network(pedigree)
     problem = network.problem(family.findings(model.readings(profiles)))[0]
-    lifted = Expander(problem.structure, problem.pattern, (), FEW_TERMS).run(lifted=True)
+    expander = Expander(problem.structure, problem.pattern, (), FEW_TERMS)
+    expander.run()
+    lifted = expander.expansion().lifted
     expected = solve(problem, NOTHING, limits).log_evidence
     offer = Solver(NOTHING, limits, limits.budget, expansion=lifted).offer(problem)
     assert offer.run().log_evidence == pytest.approx(expected, abs=1e-11)

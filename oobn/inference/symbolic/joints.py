@@ -131,7 +131,7 @@ def _joint(
     structure: Structure, pattern: Pattern, keep: tuple[int, ...], tables: int, products: int
 ) -> _Joint | None:
     expander = Expander(structure, tuple(sorted([*pattern, *((v, False) for v in keep)])), (), MOST_TERMS)
-    if expander.run() is None or expander.steps:
+    if not expander.run():
         return None
     made = expander.made
     total = made.sum(made.product([bundle.terms.get((), {}) for bundle in expander.bundles]))

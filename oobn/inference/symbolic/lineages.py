@@ -24,11 +24,12 @@ USUAL_TERMS, FEW_TERMS = 2048, 48
 
 Vectors = tuple[tuple[int, int], ...]
 """Sorted pairs of a variable and the vector on it. A finished draw from urn `t` has the variable -1 - t."""
+Terms = dict[Vectors, Polynomial]
 
 
 @dataclass(eq=False)
 class Bundle:
-    terms: dict[Vectors, Polynomial]
+    terms: Terms
     visited: list[int] = field(default_factory=list)
     """The variables that it came through since its terms were last known states."""
 
@@ -36,23 +37,32 @@ class Bundle:
         self.variables = {variable for vectors in self.terms for variable, _ in vectors if variable >= 0}
 
 
-@lru_cache(maxsize=1024)
 def expand(structure: Structure, pattern: Pattern, limit: int) -> Expansion | None:
-    """None if there are draws that could not be reached, since contraction cannot integrate an urn."""
-    return Expander(structure, pattern, (), limit).run()
+    """The findings followed all the way to the roots, or None if that takes more terms than the limit."""
+    found = _tried(structure, pattern, limit)
+    return found if isinstance(found, Expansion) else None
 
 
 @lru_cache(maxsize=1024)
-def expand_partly(structure: Structure, pattern: Pattern, keep: tuple[int, ...], lifted: bool) -> Expansion:
+def expand_partly(
+    structure: Structure, pattern: Pattern, keep: tuple[int, ...], _: bool = False
+) -> Expansion:
     """For a network without draws. Where it cannot finish, long sums only burden the contraction."""
     if keep:
-        expansion = Expander(structure, pattern, keep, FEW_TERMS).run()
+        expander = Expander(structure, pattern, keep, FEW_TERMS)
+    elif isinstance(found := _tried(structure, pattern, USUAL_TERMS), Expansion):
+        return found
     else:
-        expansion = expand(structure, pattern, USUAL_TERMS)
-    if expansion and expansion.rest and not keep:
-        expansion = Expander(structure, pattern, keep, USUAL_TERMS, expansion.unfinished).run(lifted)
-    assert expansion is not None
-    return expansion
+        expander = Expander(structure, pattern, keep, USUAL_TERMS, brief=found)
+    expander.run()
+    return expander.expansion()
+
+
+@lru_cache(maxsize=1024)
+def _tried(structure: Structure, pattern: Pattern, limit: int) -> Expansion | set[int]:
+    """The whole expansion, or else the variables that are unfinished."""
+    expander = Expander(structure, pattern, (), limit)
+    return expander.expansion() if expander.run() else expander.unfinished()
 
 
 class Expander:
@@ -77,11 +87,13 @@ class Expander:
         self.users = Counter([*keep, *(p for step in self.steps.values() for p in step.parents)])
         self.holders: dict[int, dict[Bundle, None]] = {variable: {} for variable in self.steps}
         self.bundles: dict[Bundle, None] = {}
+        self._too_long: set[tuple[int, frozenset[Bundle]]] = set()
         for variable, is_hard in pattern:
             vector = self.made.finding(variable, self.steps[variable].space, is_hard)
             self._enter(Bundle({((variable, vector),): {(): 1.0}}))
 
-    def run(self, lifted: bool = False) -> Expansion | None:
+    def run(self) -> bool:
+        """Whether all variables could be eliminated. With draws, the first failure ends it."""
         ready = [self._priority(variable) for variable in self.steps if not self.users[variable]]
         heapq.heapify(ready)
         while ready:
@@ -95,10 +107,21 @@ class Expander:
                     if not self.users[parent]:
                         heapq.heappush(ready, self._priority(parent))
             elif self.has_draws:
-                return None
-        if self.has_draws and (self.steps or not self._close_urns()):
-            return None
-        return self._result(lifted)
+                return False
+        return not self.steps and (not self.has_draws or self._close_urns())
+
+    def unfinished(self) -> set[int]:
+        """The variables that are left, and those that led to them."""
+        return set(self.steps).union(*(bundle.visited for bundle in self.bundles if bundle.variables))
+
+    def expansion(self) -> Expansion:
+        made, residual = self.made, ResidualFactors(self.made, self.steps)
+        closed = [bundle.terms.get((), {}) for bundle in self.bundles if not bundle.variables]
+        residual.add([made.sum(made.product(closed))], [])
+        for bundle in self.bundles:
+            if bundle.variables:
+                residual.add([made.sum(p) for p in bundle.terms.values()], [dict(v) for v in bundle.terms])
+        return residual.expansion()
 
     def _priority(self, variable: int) -> tuple[int, int]:
         """Roots first, as they make terms alike; then whatever involves the fewest terms."""
@@ -126,10 +149,10 @@ class Expander:
                 *holders,
             ]
         limit = FEW_TERMS if variable in self.brief else self.limit
-        bundle = self._product(holders, limit)
-        if bundle is None:
+        product = self._product(holders, limit)
+        if product is None:
             return False
-        terms = self._passed_on(bundle.terms, variable, step)
+        terms = self._passed_on(product, variable, step)
         if len(terms) > limit:
             return False
         bundle = Bundle(terms)
@@ -152,7 +175,7 @@ class Expander:
 
         That is how a typed parent cuts a pedigree in two: the child cannot tell which allele is which.
         """
-        values: list[dict[Vectors, Polynomial]] = [{} for _ in known.terms]
+        values: list[Terms] = [{} for _ in known.terms]
         for terms, states in zip(values, known.terms, strict=True):
             for vectors, polynomial in self._times(bundle.terms, {states: {(): 1.0}}).items():
                 sums = terms.setdefault(tuple(pair for pair in vectors if pair[0] not in known.variables), {})
@@ -160,21 +183,23 @@ class Expander:
                     sums[monomial] = sums.get(monomial, 0.0) + c
         return Bundle(values[0]) if values and values[0] == values[-1] else bundle
 
-    def _product(self, bundles: list[Bundle], limit: int) -> Bundle | None:
-        if not bundles:
-            return Bundle({(): {(): 1.0}})
-        first, *others = sorted(bundles, key=lambda bundle: len(bundle.terms))
-        terms = first.terms
+    def _product(self, bundles: list[Bundle], limit: int) -> Terms | None:
+        if len(bundles) < 2:
+            return bundles[0].terms if bundles else {(): {(): 1.0}}
+        if (attempt := (limit, frozenset(bundles))) in self._too_long:  # as at each allele of a couple
+            return None
+        terms, *others = sorted([bundle.terms for bundle in bundles], key=len)
         for other in others:
-            if len(terms) * len(other.terms) > limit:
+            if len(terms) * len(other) > limit:
+                self._too_long.add(attempt)
                 return None
-            terms = self._times(terms, other.terms)
-        return Bundle(terms)
+            terms = self._times(terms, other)
+        return terms
 
-    def _times(self, a: dict[Vectors, Polynomial], b: dict[Vectors, Polynomial]) -> dict[Vectors, Polynomial]:
+    def _times(self, a: Terms, b: Terms) -> Terms:
         if sum(map(len, a.values())) * sum(map(len, b.values())) > max(32, len(a) * len(b)):
             a, b = ({vectors: self.made.settled(p) for vectors, p in terms.items()} for terms in (a, b))
-        terms: dict[Vectors, Polynomial] = {}
+        terms: Terms = {}
         for left, p in a.items():
             for right, q in b.items():
                 if (joined := self._joined(left, right)) is not None:
@@ -202,10 +227,8 @@ class Expander:
                 previous = pair[0]
         return tuple(joined), scalars
 
-    def _passed_on(
-        self, old: dict[Vectors, Polynomial], variable: int, step: Step
-    ) -> dict[Vectors, Polynomial]:
-        terms: dict[Vectors, Polynomial] = {}
+    def _passed_on(self, old: Terms, variable: int, step: Step) -> Terms:
+        terms: Terms = {}
         ways: dict[int, list[tuple[Vectors, tuple[int, ...], float]]] = {-1: [((), (), 1.0)]}
         for vectors, polynomial in old.items():
             vector = -1
@@ -247,10 +270,10 @@ class Expander:
     def _close_urns(self) -> bool:
         """Draws from one urn are dependent, so they are integrated together, after all else."""
         holders = [bundle for bundle in self.bundles if any(bundle.terms)]
-        if (bundle := self._product(holders, self.limit)) is None:
+        if (product := self._product(holders, self.limit)) is None:
             return False
         sums: Polynomial = {}
-        for vectors, polynomial in bundle.terms.items():
+        for vectors, polynomial in product.items():
             draws: dict[int, list[tuple[int, int]]] = {}
             for variable, vector in vectors:
                 draws.setdefault(self.top_urns[-1 - variable], []).append((-1 - variable, vector))
@@ -272,16 +295,3 @@ class Expander:
             for variable in bundle.variables:
                 del self.holders[variable][bundle]
         self._enter(new)
-
-    def _result(self, lifted: bool) -> Expansion:
-        made, residual = self.made, ResidualFactors(self.made, self.steps)
-        closed = [bundle.terms.get((), {}) for bundle in self.bundles if not bundle.variables]
-        residual.add([made.sum(made.product(closed))], [])
-        visited: set[int] = set()
-        for bundle in self.bundles:
-            if bundle.variables:
-                residual.add([made.sum(p) for p in bundle.terms.values()], [dict(v) for v in bundle.terms])
-                visited.update(bundle.visited)
-        if lifted:
-            residual.lift()
-        return residual.expansion(visited)

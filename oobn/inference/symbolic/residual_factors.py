@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +31,13 @@ class Expansion:
     """Factors of ones and zeros, which say how one index follows from others."""
     sizes: dict[int, int]
     rest: dict[int, Step]
-    unfinished: frozenset[int]
-    """The rest, and the variables that led to it."""
+    source: ResidualFactors | None
+    """What it was made from, if there is a rest."""
+
+    @cached_property
+    def lifted(self) -> Expansion:
+        """The same value, with the vectors lifted as far towards the roots as they stay few."""
+        return self.source.lifted() if self.source else self
 
 
 class Indexed(NamedTuple):
@@ -57,16 +63,15 @@ class ResidualFactors:
             ones = self.made.ones(self.steps[variable].space)
             self.held[variable].append(Indexed(index, [term.get(variable, ones) for term in terms]))
 
-    def expansion(self, visited: set[int]) -> Expansion:
+    def expansion(self) -> Expansion:
         outputs = [*self.coefficients.items()]
         outputs += [((by, variable), vectors) for variable, held in self.held.items() for by, vectors in held]
         circuit = Circuit(self.made.items, [items for _, items in outputs])
         scopes = [scope for scope, _ in outputs]
-        return Expansion(
-            circuit, scopes, self.links, self.sizes, self.steps, frozenset({*visited, *self.steps})
-        )
+        source = self if self.steps else None
+        return Expansion(circuit, scopes, list(self.links), dict(self.sizes), dict(self.steps), source)
 
-    def lift(self) -> None:
+    def lifted(self) -> Expansion:
         users = Counter(parent for step in self.steps.values() for parent in step.parents)
         for variable, step in reversed([*self.steps.items()]):
             is_simple = step.kind == "choice" or len(step.parents) == 1
@@ -78,6 +83,7 @@ class ResidualFactors:
                 else:
                     self._pass(merged, step)
                     users.subtract(step.parents)
+        return self.expansion()
 
     def _merged(self, variable: int) -> Indexed | None:
         """The products of all that a variable holds, unless they are too many, or include a known state."""
