@@ -14,7 +14,6 @@ from oobn.flat import Findings
 from oobn.network import Network
 from oobn.nodes import Node
 from oobn.render.charts.pedigrees import in_question
-from oobn.render.diagrams.dot import dot_source
 from oobn.render.diagrams.layout import lay_out
 from oobn.render.diagrams.legend import legend_svg
 from oobn.render.diagrams.limits import has_short_arrays, levels_of, within_limits
@@ -67,6 +66,8 @@ class Diagram(Picture):
 
     @cached_property
     def dot(self) -> str:
+        from oobn.render.diagrams.dot import dot_source  # which loads the graphviz package
+
         return dot_source(self._scenes, self.notes)
 
     @cached_property

@@ -11,7 +11,6 @@ from io import StringIO
 from itertools import pairwise
 from typing import Literal
 
-import graphviz
 import pygraphviz
 
 from oobn.render.diagrams.shapes import Link, Shape
@@ -118,21 +117,15 @@ def ask_graphviz(
 ) -> dict[Item, int]:
     """The layer of each item, or its place in its layer. dot stops after that phase of its work."""
     # Points have no text, so the result does not depend on which fonts are installed.
-    graph = graphviz.Digraph(
-        graph_attr={"phase": "1" if what == "rank" else "2"}, node_attr={"shape": "point"}
-    )
+    lines = [f"phase={1 if what == 'rank' else 2}", 'node [shape=point label=""]']
     names = {item: str(i) for i, item in enumerate(items)}
-    for name in names.values():
-        graph.node(name, label="")
+    lines += names.values()
     for rank, members in ranks.items():
         if members:
-            same = graphviz.Digraph(graph_attr={"rank": rank})
-            for member in members:
-                same.node(names[member])
-            graph.subgraph(same)
+            lines.append(f"{{ rank={rank} {' '.join(names[member] for member in members)} }}")
     for (upper, lower), weight in weights.items():
-        graph.edge(names[upper], names[lower], weight=str(weight))
-    found = _run(graph.source, what)
+        lines.append(f"{names[upper]} -> {names[lower]} [weight={weight}]")
+    found = _run(f"digraph {{ {'; '.join(lines)} }}", what)
     return {item: found[name] for item, name in names.items()}
 
 

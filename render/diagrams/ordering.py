@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
+from math import copysign
 
 from oobn.render.diagrams.layers import Item, Layers, Step, ask_graphviz
 
@@ -85,11 +86,14 @@ def _sift(layer: list[Item], item: Item) -> bool:
         change = 0.0
         for i in range(here + way, min(max(here + way * REACH, -1), len(layer)), way):
             left, right = (item, layer[i])[::way]
-            change += _pair_cost(right, left) - _pair_cost(left, right)
+            change += _cost_of_swap(left, right)
             # Passing another member brings both nearer to some of their mates, and further from others.
-            for mover, other, heading in ((item, layer[i], way), (layer[i], item, -way)):
-                sides = [(mate.x - layer[i].x) * heading > 0 for mate in mover.mates if mate is not other]
-                change += APART * (len(sides) - 2 * sum(sides)) * bool(other.shape)
+            if item.shape and layer[i].shape:
+                for mover, other, heading in ((item, layer[i], way), (layer[i], item, -way)):
+                    for mate in mover.mates:
+                        if mate is not other:
+                            is_ahead = (mate.x - layer[i].x) * heading > 0
+                            change += -APART if is_ahead else APART
             if change < least:
                 best, least = i, change
     layer.insert(best, layer.pop(here))
@@ -102,11 +106,15 @@ def _ends(step: Step) -> tuple[float, float]:
     return step.upper.x + step.start, step.lower.x + step.end
 
 
-def _pair_cost(left: Item, right: Item) -> float:
-    """The crossings between the wires of two items, if they stand in this order."""
-    cost = 1e-4 if left.wish > right.wish else 0.0
-    for side, steps, others in ((0, left.above, right.above), (1, left.below, right.below)):
-        cost += sum(_harm(a, b) for a in steps for b in others if _ends(a)[side] > _ends(b)[side])
+def _cost_of_swap(left: Item, right: Item) -> float:
+    """The crossings that two neighbours add if they change places, less those that they remove."""
+    cost = 0.0 if left.wish == right.wish else copysign(1e-4, right.wish - left.wish)
+    for a, b in product(left.above, right.above):
+        if gap := (b.upper.x + b.start) - (a.upper.x + a.start):
+            cost += copysign(_harm(a, b), gap)
+    for a, b in product(left.below, right.below):
+        if gap := (b.lower.x + b.end) - (a.lower.x + a.end):
+            cost += copysign(_harm(a, b), gap)
     return cost
 
 

@@ -52,7 +52,7 @@ class Subject:
         return self._but(findings=self._placed(findings))
 
     def in_row(self, row: int) -> Subject:
-        return self._but(row=row)
+        return self if self.root.rows == 1 else self._but(row=row)
 
     def _but(self, **changes: Any) -> Subject:
         if self.is_bound:

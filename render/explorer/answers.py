@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from math import inf, log
 from typing import Any
 
@@ -60,6 +59,8 @@ def posteriors(subject: Subject, places: Sequence[Place], limits: Limits) -> dic
     """The bars of some nodes in the subject's row, by path; or else why there are none."""
     if not subject.is_bound:
         return {"bars": [], "given": "There are no posteriors, since some inputs are unbound."}
+    if not places and not subject.findings:
+        return in_row(subject, places, {})
     paths = [place.path for place in places]
     try:
         limits = limits.but(error=BAR_ERROR)
@@ -191,9 +192,9 @@ def table(place: Place, row: int) -> dict[str, Any]:
     prefix = place.box.path + "."
     parents = [source.path.removeprefix(prefix) for source in place.sources]
     try:
-        return asdict(node_grid(place.node, place.name, parents, row))
+        return vars(node_grid(place.node, place.name, parents, row))
     except (ModelError, TooLarge) as error:
-        return asdict(Grid(caption=str(error)))
+        return vars(Grid(caption=str(error)))
 
 
 def default_question(subject: Subject) -> Place | None:

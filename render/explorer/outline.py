@@ -18,12 +18,13 @@ from oobn.render.diagrams.layout import lay_out
 from oobn.render.diagrams.legend import key_pictures
 from oobn.render.diagrams.limits import has_short_arrays, within_limits
 from oobn.render.diagrams.painting import paint
-from oobn.render.diagrams.plate import shared_within
+from oobn.render.diagrams.plate import places_in, shared_within
 from oobn.render.diagrams.scene import Scene
-from oobn.render.diagrams.shapes import SMALL, Distribution, Shape
+from oobn.render.diagrams.shapes import SMALL, Distribution, Part, Shape
 from oobn.render.diagrams.subject import Subject, has_states
 from oobn.render.diagrams.view import View
 from oobn.render.findings import state_names
+from oobn.render.parameters import parameters
 from oobn.render.picture import svg_document
 from oobn.render.text import printable, width
 from oobn.tree import Box, Place
@@ -32,6 +33,8 @@ MOST_NODES = 100_000
 MOST_WITH_BARS = 150
 """In one picture."""
 MOST_BARS = 6
+ROWS_FOR_ROOM = 100
+"""Bars have room for the names of the states in so many rows."""
 MARGIN = 8
 
 
@@ -42,16 +45,17 @@ def outline(subject: Subject, view: View) -> dict[str, Any]:
             f"The explorer would hold {len(subject.places):,} nodes and ports; the limit is {MOST_NODES:,}. "
             "Draw one of the network's instances, or write SVG."
         )
-    # Pictures that are alike are stored once, so a large pedigree costs little more than a trio.
+    # Instances that are built alike share a picture, so a large pedigree costs little more than a trio.
     numbers: dict[Hashable, int] = {}
     drawn: list[Scene] = []
     parts = []
     for box in subject.boxes:
-        scene = _scene(subject, box, view)
-        shapes = _shapes(scene)
-        number = numbers.setdefault(_look(scene, shapes), len(drawn))
+        inner = _parts_in(box)
+        number = numbers.setdefault(box if box is subject.top else _build(inner, view), len(drawn))
         if number == len(drawn):
-            drawn.append(scene)
+            drawn.append(_scene(subject, box, view))
+        scene = drawn[number]
+        paths = {theirs: part.path for theirs, part in zip(_parts_in(scene.top), inner, strict=True)}
         parts.append(
             {
                 "path": box.path,
@@ -59,7 +63,7 @@ def outline(subject: Subject, view: View) -> dict[str, Any]:
                 "parent": box.parent.path if box.parent else None,
                 "kind": box.class_name,
                 "picture": number,
-                "shapes": [shape.part.path if shape.part else None for shape in shapes],
+                "shapes": [paths[shape.part] if shape.part else None for shape in _shapes(scene)],
                 "notes": scene.notes,
             }
         )
@@ -113,7 +117,7 @@ def _in_sight(subject: Subject, top: Box, view: View) -> list[Place]:
 def _room(place: Place) -> Distribution:
     """Bars that take as much room as any real ones of this node."""
     states = place.node.states
-    names = {name for row in range(min(len(states.rows), 100)) for name in state_names(states, row)}
+    names = {name for row in range(min(len(states.rows), ROWS_FOR_ROOM)) for name in state_names(states, row)}
     if states.size > MOST_BARS:
         names.add("others")
     widest = max(sorted(names), key=lambda name: width(name, SMALL))
@@ -124,14 +128,27 @@ def _shapes(scene: Scene) -> list[Shape]:
     return [shape for shape in scene.root.walk() if shape.kind != "gate"]
 
 
-def _look(scene: Scene, shapes: list[Shape]) -> Hashable:
-    numbers = {shape: i for i, shape in enumerate(shapes)}
-    looks = [
-        (s.kind, s.outline, s.role, s.is_stack, s.is_chained, s.is_marked, len(s.children), *s.lines, *s.bars)
-        for s in shapes
-    ]
-    links = [(numbers[link.source], numbers[link.target], link.style, link.is_faint) for link in scene.links]
-    return tuple(looks), tuple(links)
+def _parts_in(top: Box) -> list[Part]:
+    """The instance itself, and then all that it holds."""
+    return [*top.walk(), *places_in(top)]
+
+
+def _build(parts: list[Part], view: View) -> Hashable:
+    """All that the picture of an inner instance shows, apart from its own name."""
+    numbers = {part: i for i, part in enumerate(parts)}
+    build: list[tuple[object, ...]] = []
+    for part in parts:
+        words = None if part is parts[0] else (part.name, view.label(part))
+        if isinstance(part, Box):
+            shown = tuple(parameters(part.network).items()) if view.parameters else ()
+            build.append(
+                (words, type(part.network), numbers.get(part.parent or part), part in view.marked, shown)
+            )
+        else:
+            node, sources = part.node, tuple(map(numbers.get, part.sources))
+            states = node.states.rows[:ROWS_FOR_ROOM] if has_states(part) else None
+            build.append((words, part.role, part.scope, node.name, node.kind, sources, states))
+    return tuple(build)
 
 
 def _picture(scene: Scene) -> str:

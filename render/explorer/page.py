@@ -11,6 +11,8 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any, Literal
 
+import numpy as np
+
 from oobn.classes.likelihood.comparison import Comparison
 from oobn.compiling.wiring import origin
 from oobn.errors import OobnError
@@ -110,10 +112,17 @@ class _Pool:
         content = [vars(node).get(name) for name in ("values", "rule", "mean", "concentration", "tally")]
         spaces = [one.states for one in (node, *node.parents)]
         parents = [source.path.removeprefix(prefix) for source in place.sources]
-        key = (node.kind, place.name, row, *parents, *map(id, content), *map(id, spaces))
+        key = (node.kind, place.name, row, *parents, *map(_identity, content), *map(id, spaces))
         if key not in self._tables:
             self._tables[key] = self.add(answers.table(place, row))
         return self._tables[key]
+
+
+def _identity(content: object) -> Hashable:
+    """Instances share their large tables, but each coin has a small one of its own."""
+    if isinstance(content, np.ndarray) and content.size <= 4:
+        return content.shape, content.tobytes()
+    return id(content)
 
 
 def _stored(
