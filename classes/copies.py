@@ -5,14 +5,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
 from oobn.classes.dropout import Dropout
-from oobn.classes.family import Family
-from oobn.classes.likelihood.hypothesis import UNKNOWN as UNKNOWN_PEOPLE
 from oobn.classes.population import Allele, Frequencies
 from oobn.counts import draw_counts, is_in, total
 from oobn.network import In, Network, Ports, member, output
@@ -20,16 +18,6 @@ from oobn.nodes import Array, Node, table
 from oobn.states import UNKNOWN
 
 _EXAMPLE = np.array([[True, False]])
-
-
-def contributions(family: Family, contributors: Sequence[str], unknown: int) -> dict[str, Any]:
-    """The keywords that wire a mixture to some people of a family, and to `unknown` others."""
-    return {
-        "p": {name: family.people[name].p for name in contributors},
-        "m": {name: family.people[name].m for name in contributors},
-        "q": family.source(UNKNOWN_PEOPLE).get("q") if unknown else None,
-        "unknown": unknown,
-    }
 
 
 class Copies(Network):

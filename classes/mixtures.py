@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 
-from oobn.classes.copies import Copies, Peak, UnknownCopies, contributions
-from oobn.classes.family import Family, extended
+from oobn.classes.contributions import ContributingFamily, Replicates
+from oobn.classes.copies import Copies, Peak, UnknownCopies
+from oobn.classes.family import Family
 from oobn.classes.genetics.loci import SILENT, Loci, Locus
-from oobn.classes.genetics.mutation import Mutation
-from oobn.classes.genetics.pedigree import Pedigree
 from oobn.classes.genotypes import Profile, Reading, Readout
 from oobn.classes.likelihood.comparison import Comparison
 from oobn.classes.likelihood.hypothesis import UNKNOWN
@@ -22,7 +21,7 @@ from oobn.classes.likelihood.hypothesis import Contributors as Contributors
 from oobn.classes.likelihood.kinship import Kinship
 from oobn.classes.people import Founder
 from oobn.classes.population import Allele, Frequencies, Subpopulation
-from oobn.errors import InputError, ModelError, suggestion
+from oobn.errors import InputError, ModelError
 from oobn.findings import Codes
 from oobn.network import In, Network, Ports, labelled, member
 from oobn.nodes import Array
@@ -30,7 +29,7 @@ from oobn.queries.sampling import Samples
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trace(Replicates):
     """What was seen of a mixture: for each replicate, `{locus: alleles}`. A locus left out was not tested.
 
     In each replicate, each copy of an allele fails with the chance `dropout`, which may be given by
@@ -59,12 +58,11 @@ class Trace:
 
     def seen(self, loci: Loci) -> Array:
         """True where an allele was seen, with axes for the replicates, the loci and their states."""
+        self.check_loci(loci)
         rows = {name: row for row, name in enumerate(loci.names)}
         seen = np.zeros((len(self.replicates), len(rows), loci.states.size), bool)
         for marks, replicate in zip(seen, self.replicates, strict=True):
             for name, alleles in replicate.items():
-                if name not in rows:
-                    raise InputError(f"The trace: there is no locus {name!r}.{suggestion(name, rows)}")
                 if SILENT in alleles:
                     raise InputError(f"The trace: a silent allele cannot be seen at {name}. Leave it out.")
                 marks[rows[name], [loci.states.index(allele, rows[name]) for allele in alleles]] = True
@@ -76,13 +74,8 @@ class Trace:
         codes: Array = np.where(is_tested, (self.seen(loci) & marks).any(-1), -1)
         return codes[:, 0] if len(loci.names) == 1 else codes
 
-    def at(self, loci: Loci) -> Self:
-        kept = [{name: each[name] for name in loci.names if name in each} for each in self.replicates]
-        return replace(self, replicates=kept)
-
     def family(self, family: Callable[..., Family], contributors: Contributors) -> Callable[..., Family]:
-        people, unknown = contributors.people, contributors.unknown
-        return extended(family, MixtureFamily, contributors=people, unknown=unknown, trace=self)
+        return MixtureFamily.extending(family, contributors, self)
 
 
 @dataclass(frozen=True)
@@ -194,17 +187,14 @@ def _words(peak: str) -> str:
     return f"peak {peak}" if peak.isdigit() else "other alleles"
 
 
-class MixtureFamily(Family):
+class MixtureFamily(ContributingFamily):
     """A pedigree, and a mixture of some of its people and of `unknown` others from the main subpopulation."""
 
-    contributors: Sequence[str]
-    unknown: int = 0
     trace: Trace
 
     @member
     def mixture(self) -> Mixture:
-        wires = contributions(self, self.contributors, self.unknown)
-        mixture = Mixture(loci=self.loci, trace=self.trace, **wires)
+        mixture = Mixture(loci=self.loci, trace=self.trace, **self.contributions())
         return labelled(mixture, f"mixture, with {self.unknown} unknown") if self.unknown else mixture
 
     def findings(self, readings: Mapping[str, Reading]) -> dict[Any, Any]:
@@ -224,15 +214,7 @@ class MixtureFamily(Family):
 
     @classmethod
     def example(cls) -> Self:
-        return cls(
-            pedigree=Pedigree(others=["suspect"]),
-            loci=Locus.example(),
-            theta=0.03,
-            mutation=Mutation(),
-            contributors=["suspect"],
-            unknown=1,
-            trace=Trace([{"example": ["1"]}], 0.1),
-        )
+        return cls.example_with(Trace([{"example": ["1"]}], 0.1))
 
 
 def compare_contributors(
@@ -244,6 +226,7 @@ def compare_contributors(
 ) -> Comparison:
     """`Kinship.compare`, and its options, with a mixture among the evidence.
 
+    >>> from oobn.classes import Mutation
     >>> model = Kinship(Locus("L", {"a": 0.1, "b": 0.2, "c": 0.7}), theta=0, mutation=Mutation())
     >>> hypotheses = {"suspect": Contributors(["V", "S"]), "another": Contributors(["V"], unknown=1)}
     >>> profiles = {"V": {"L": ("c", "c")}, "S": {"L": ("a", "b")}}

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf
 from typing import Any, Self
 
 import numpy as np
 
-from oobn.classes.copies import contributions
-from oobn.classes.family import Family, extended
-from oobn.classes.genetics.loci import SILENT, Loci, Locus
-from oobn.classes.genetics.mutation import Mutation
-from oobn.classes.genetics.pedigree import Pedigree
+from oobn.classes.contributions import ContributingFamily, Replicates
+from oobn.classes.family import Family
+from oobn.classes.genetics.loci import SILENT, Loci
 from oobn.classes.likelihood.hypothesis import Contributors
 from oobn.classes.peaks import checks
 from oobn.classes.peaks.fit import PeakFit, fit
 from oobn.classes.peaks.ladder import Ladder, Stutter
 from oobn.classes.peaks.likelihood import PeakLikelihood
 from oobn.classes.peaks.network import PeakMixture
-from oobn.errors import InputError, ModelError, suggestion
+from oobn.errors import InputError, ModelError
 from oobn.flat import Findings, FlatNetwork
 from oobn.inference.limits import Limits
 from oobn.network import member
@@ -28,7 +26,7 @@ from oobn.nodes import Array
 
 
 @dataclass(frozen=True, kw_only=True)
-class PeakHeights:
+class PeakHeights(Replicates):
     """For each replicate, `{locus: {allele: height}}`. A locus that is left out was not tested.
 
     A peak below the `threshold`, which may be given by locus, counts as not seen. `drop_in` is the chance of
@@ -93,18 +91,11 @@ class PeakHeights:
         return np.array([self.threshold_at(name) if name in tested else 1.0 for name in loci.names])
 
     def ladder(self, loci: Loci) -> Ladder:
-        for name in (name for replicate in self.replicates for name in replicate):
-            if name not in loci.names:
-                raise InputError(f"The trace: there is no locus {name!r}.{suggestion(name, loci.names)}")
+        self.check_loci(loci)
         return Ladder(loci, self.peaks, self.stutter, self.sizes)
 
-    def at(self, loci: Loci) -> Self:
-        kept = [{name: each[name] for name in loci.names if name in each} for each in self.replicates]
-        return replace(self, replicates=kept)
-
     def family(self, family: Callable[..., Family], contributors: Contributors) -> Callable[..., Family]:
-        people, unknown = contributors.people, contributors.unknown
-        return extended(family, PeakFamily, contributors=people, unknown=unknown, trace=self)
+        return PeakFamily.extending(family, contributors, self)
 
     def likelihood(
         self, family: Family, network: FlatNetwork, findings: Findings, limits: Limits | None = None
@@ -140,27 +131,17 @@ def _by_text(values: Mapping[str, Mapping[Any, float]]) -> dict[str, dict[str, f
     return {name: {str(a): float(value) for a, value in each.items()} for name, each in values.items()}
 
 
-class PeakFamily(Family):
+class PeakFamily(ContributingFamily):
     """A pedigree, and the heights in a mixture of some of its people and of `unknown` others."""
 
-    contributors: Sequence[str]
-    unknown: int = 0
     trace: PeakHeights
 
     @member
     def mixture(self) -> PeakMixture:
-        wires = contributions(self, self.contributors, self.unknown)
-        return PeakMixture(ladder=self.trace.ladder(self.loci), has_drop_in=self.trace.drop_in > 0, **wires)
+        ladder = self.trace.ladder(self.loci)
+        return PeakMixture(ladder=ladder, has_drop_in=self.trace.drop_in > 0, **self.contributions())
 
     @classmethod
     def example(cls) -> Self:
         peaks = {"example": {"2": 900, "1": 80}}
-        return cls(
-            pedigree=Pedigree(others=["suspect"]),
-            loci=Locus.example(),
-            theta=0.03,
-            mutation=Mutation(),
-            contributors=["suspect"],
-            unknown=1,
-            trace=PeakHeights(replicates=[peaks], threshold=50, drop_in=0.05, stutter="back"),
-        )
+        return cls.example_with(PeakHeights(replicates=[peaks], threshold=50, drop_in=0.05, stutter="back"))
