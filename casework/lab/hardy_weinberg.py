@@ -29,8 +29,8 @@ class HardyWeinberg(NamedTuple):
     """The standard error if the tables were too many to list, and were sampled. Otherwise 0."""
 
 
-def exact_test(genotypes: Mapping[tuple[str, str], int]) -> HardyWeinberg:
-    """The same genotypes always give the same answer.
+def exact_test(genotypes: Mapping[tuple[str, str], int], most_tables: int = MOST_TABLES) -> HardyWeinberg:
+    """Past `most_tables` to list, they are sampled. The same genotypes always give the same answer.
 
     >>> round(exact_test({("A", "A"): 1, ("B", "B"): 1}).p, 6)  # one of the three ways to pair four alleles
     0.333333
@@ -40,7 +40,7 @@ def exact_test(genotypes: Mapping[tuple[str, str], int]) -> HardyWeinberg:
     log_factorial = np.concatenate([[0], np.cumsum(np.log(np.arange(1, len(pairs) + 1)))])
     seen = _log_weights(pairs[None], len(names), log_factorial)[0] + _TIE
     copies = np.bincount(pairs.ravel(), minlength=len(names))
-    if prod(min(a, b) + 1 for a, b in combinations(copies.tolist(), 2)) <= MOST_TABLES:
+    if prod(min(a, b) + 1 for a, b in combinations(copies.tolist(), 2)) <= most_tables:
         return _listed(copies, seen, log_factorial)
     return _sampled(copies, seen, log_factorial)
 

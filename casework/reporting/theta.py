@@ -25,8 +25,6 @@ ERROR = 5e-4
 """The relative error that a ratio of three figures may have, if it is too large to find exactly."""
 MOST_UNKNOWN = 3
 """With peak heights and more unknown contributors, the default thetas take too long."""
-SECONDS = 20.0
-"""For the whole default range, by the engine's estimate. A clock would make reports differ between runs."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +127,11 @@ def _limits(case: Case) -> Limits:
 
 
 def _is_quick(case: Case, thetas: list[float]) -> bool:
+    """Whether all together keep to the limit of time, by the engine's estimate: a clock would vary."""
     if case.heights:  # a fit has no plan
         return max(hypothesis.unknown for hypothesis in case.contributors.values()) <= MOST_UNKNOWN
     plans = case.with_theta(thetas[0]).plans(_limits(case)).values()
-    return len(thetas) * sum(plan.seconds for plan in plans if plan.is_within_limits) <= SECONDS
+    return len(thetas) * sum(plan.seconds for plan in plans if plan.is_within_limits) <= limits.seconds
 
 
 def _uses_other_links(found: Comparison, main: Comparison) -> bool:

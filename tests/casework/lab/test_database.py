@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from oobn.casework.cli import main
-from oobn.casework.lab import hardy_weinberg, read_frequencies
+from oobn.casework.lab import read_frequencies
 from oobn.casework.lab.database import count_profiles, read_counts
 from oobn.casework.lab.hardy_weinberg import exact_test
 from oobn.errors import InputError
@@ -29,14 +29,13 @@ def test_the_exact_test_against_all_pairings(alleles):
         assert exact_test(Counter(table)) == pytest.approx((expected, 0))
 
 
-def test_sampling_agrees_with_listing(monkeypatch):
+def test_sampling_agrees_with_listing():
     genotypes = dict(zip(map(tuple, ["AA", "AB", "BB", "AC", "BC", "CC"]), [14, 11, 9, 5, 8, 4], strict=True))
     listed = exact_test(genotypes)
-    monkeypatch.setattr(hardy_weinberg, "MOST_TABLES", 0)
-    sampled = exact_test(genotypes)
+    sampled = exact_test(genotypes, most_tables=0)
     assert 0 < sampled.error < 0.06 * sampled.p
     assert abs(sampled.p - listed.p) < 3 * sampled.error
-    assert exact_test(genotypes) == sampled
+    assert exact_test(genotypes, most_tables=0) == sampled
 
 
 def test_what_is_counted():

@@ -86,12 +86,13 @@ def test_the_range_of_theta_follows_balding_and_nichols():
 
 
 def test_a_case_too_large_for_other_thetas_says_so(monkeypatch):
-    monkeypatch.setattr("oobn.casework.reporting.theta.SECONDS", 1e-9)
-    report = make_report(duo(father="H1"))
+    assert table(make_report(duo(), thetas=[0.01]), "theta").rows[1][1] == "4.29"
+    result = duo(father="H1").evaluate()
+    monkeypatch.setattr("oobn.limits.seconds", 1e-12)
+    report = make_report(result)
     assert [row[1] for row in table(report, "theta").rows] == ["5.00", *["not computed"] * 3]
     assert "too large to compute again for θ = 0.01, 0.03, 0.05" in str(report.section("summary"))
     assert "Hyp1 (“father”)" in headline(report)  # one of its people is called H1
-    assert table(make_report(duo(), thetas=[0.01]), "theta").rows[1][1] == "4.29"
 
 
 def test_a_ratio_below_1_is_put_the_other_way_round():
