@@ -1,7 +1,8 @@
 """Cases from laboratory files: `read_case(path).evaluate()`, or `make_case(...)` for data in memory."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from oobn.lazy import lazy
 
 if TYPE_CHECKING:
     from oobn.casework.analysis.formulas import locus_formulas
@@ -34,34 +35,4 @@ __all__ = [
     "save_batch", "simulate",
 ]  # fmt: skip
 
-_MODULES = {
-    "analysis.formulas": ("locus_formulas",),
-    "analysis.sensitivity": ("case_sensitivity",),
-    "batch.batch": ("read_batch",),
-    "batch.outcomes": ("evaluate_batch",),
-    "batch.output": ("save_batch",),
-    "building.make": ("make_case",),
-    "case": ("Case", "Result"),
-    "case_evidence": ("CaseEvidence",),
-    "casefile.lineages": ("HaplotypeSettings",),
-    "casefile.mixture": ("MixtureSettings",),
-    "casefile.peaks": ("PeakSettings",),
-    "casefile.read": ("read_case",),
-    "casefile.settings": ("Group",),
-    "dvi": ("Incident", "Relatives", "Screening", "make_incident", "read_incident", "relate"),
-    "explorer": ("explore",),
-    "reporting.case": ("make_report",),
-    "reporting.client": ("client_report",),
-    "reporting.network": ("network_report",),
-    "reporting.scale": ("SWGDAM", "VerbalScale"),
-    "reporting.wording": ("Wording",),
-    "simulation.simulate": ("next_relatives", "simulate"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that each command starts with only what it needs.
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__ = lazy(globals())

@@ -1,8 +1,8 @@
 """The network classes of forensic genetics, with the loci, mutation models and pedigrees that they use."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from oobn.lazy import exported
+from oobn.lazy import lazy
 
 if TYPE_CHECKING:
     from oobn.classes.clusters import Gamete, Haplotype, XFamily
@@ -86,20 +86,4 @@ __all__ = [
     "with_other_numbers",
 ]  # fmt: skip
 
-_MODULES = [
-    "genetics.maps", "genetics.loci", "genetics.mutation", "genetics.pedigree", "genetics.relationships",
-    "genetics.haplotypes", "population", "dropout", "genotypes", "people", "sex_linked", "family", "clusters",
-    "likelihood.checks", "likelihood.comparison", "likelihood.evidence", "likelihood.exclusion",
-    "likelihood.kinship", "likelihood.lineages", "likelihood.linkage", "copies", "mixtures", "identification",
-    "counters", "paper", "uncertain", "uncertain_ratio", "peaks.alternatives", "peaks.fit", "peaks.gamma",
-    "peaks.heights", "peaks.network", "peaks.simulation",
-]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that a command starts without the classes that it does not need.
-    return exported(name, globals(), _MODULES)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__ = lazy(globals())

@@ -1,11 +1,11 @@
 """Object-oriented Bayesian networks: write classes, wire instances, flatten them, and ask."""
 
 from pkgutil import extend_path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from oobn._version import __version__ as __version__
 from oobn.errors import ImpossibleEvidence, InputError, ModelError, OobnError, TooLarge, WiringError
-from oobn.lazy import exported
+from oobn.lazy import lazy
 
 if TYPE_CHECKING:
     from oobn.chains import chained
@@ -45,16 +45,5 @@ __all__ = [
     "measurement", "member", "output", "per_row", "port", "shared", "table", "utility",
 ]  # fmt: skip
 
-_MODULES = [
-    "states", "nodes", "network", "findings", "queries.posterior", "inference.limits", "chains", "counts",
-    "decisions", "queries.policies", "flat", "measurements",
-]  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that the command line can catch an interrupt before numpy has loaded.
-    return exported(name, globals(), _MODULES)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+# So the command line can catch an interrupt before numpy has loaded.
+__getattr__, __dir__ = lazy(globals())

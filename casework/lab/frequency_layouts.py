@@ -8,7 +8,6 @@ from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from oobn.casework.lab.fam.read import parse_fam
 from oobn.casework.lab.headings import ALLELE, MARKER, SNP
 from oobn.casework.lab.names import (
     is_blank,
@@ -244,6 +243,8 @@ def _read_strider(root: Element, source: str, found: dict[str, PopulationCells])
 
 
 def _read_fam_database(document: Document, found: dict[str, PopulationCells]) -> None:
+    from oobn.casework.lab.fam.read import parse_fam  # slow to load, and seldom needed
+
     fam = parse_fam(document.sheets[0].text, document.name)
     population = found[""]
     for key, marker in fam.markers.items():

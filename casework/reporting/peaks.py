@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
 from math import inf, isfinite
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oobn.casework.case import Result
 from oobn.casework.reporting.evidence import Evidence
 from oobn.classes.likelihood.comparison import Comparison
-from oobn.classes.peaks.fit import PeakFit
 from oobn.nodes import Array
 from oobn.render.charts.peaks import peak_plots, probability_plot
 from oobn.render.charts.plots import distribution_plot
 from oobn.render.document.content import Block, Figure, Paragraph, Section, Table
 from oobn.render.tables import estimate_words
 from oobn.text import percents, ratio
+
+if TYPE_CHECKING:
+    from oobn.classes.peaks.fit import PeakFit
 
 
 def peak_sections(result: Result, evidence: Evidence) -> Iterator[Section]:

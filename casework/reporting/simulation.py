@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from math import isfinite, isnan
+from typing import TYPE_CHECKING
 
 from oobn.casework.case import Case, Result
 from oobn.casework.reporting.evidence import Evidence
 from oobn.casework.simulation.results import Ranking
 from oobn.casework.simulation.simulate import next_relatives, simulate
-from oobn.classes.uncertain_ratio import Integrated
 from oobn.render.charts.plots import distribution_plot
 from oobn.render.document.content import Block, Bullets, Facts, Figure, Paragraph, Section, Table
+
+if TYPE_CHECKING:
+    from oobn.classes.uncertain_ratio import Integrated
 
 
 def integrated_summary(result: Result, fixed: Evidence) -> Iterator[Block]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.random import Generator
 
 from oobn.classes.genetics.loci import SILENT, Loci
 from oobn.classes.genetics.pedigree import Pedigree
@@ -31,7 +30,7 @@ def simulate_heights(
     like: PeakHeights,
     profiles: Mapping[str, Profile] | None = None,
     *,
-    seed: int | Generator,
+    seed: int | np.random.Generator,
 ) -> tuple[PeakHeights, dict[str, Profile]]:
     """A simulated trace with the settings, replicates and loci of `like`; and everyone's profile.
 
@@ -58,7 +57,7 @@ def simulate_heights(
 
 
 def drawn_genotypes(
-    model: Kinship, pedigree: Pedigree, profiles: Mapping[str, Profile], count: int, rng: Generator
+    model: Kinship, pedigree: Pedigree, profiles: Mapping[str, Profile], count: int, rng: np.random.Generator
 ) -> list[dict[str, Genotypes]]:
     """`count` times, the alleles of everyone in the pedigree, given the profiles."""
     family, network, findings = model.question(pedigree, model.evidence(profiles))
@@ -100,7 +99,9 @@ def _mean_heights(ladder: Ladder, people: Sequence[Genotypes], parameters: PeakP
     return means.reshape(len(entries), -1)
 
 
-def _peaks(ladder: Ladder, heights: Array, name: str, like: PeakHeights, rng: Generator) -> dict[str, float]:
+def _peaks(
+    ladder: Ladder, heights: Array, name: str, like: PeakHeights, rng: np.random.Generator
+) -> dict[str, float]:
     """One locus of one replicate, in whole units. An allele that the table lacks is not called."""
     row = ladder.loci.names.index(name)
     locus = ladder.loci.loci[row]
