@@ -101,7 +101,7 @@ class SymbolicProblem:
         if any(step.kind == "draw" for step in needed_steps(base).values()):
             expansion = expand(base.structure, base.pattern, USUAL_TERMS)
         else:
-            expansion = expand_partly(base.structure, base.pattern, (), False)
+            expansion = expand_partly(base.structure, base.pattern, ())
         if expansion is None:
             raise TooLong
         found = Evaluation(expansion.circuit, self)
