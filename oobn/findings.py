@@ -51,9 +51,7 @@ def encode(finding: Any, states: States, path: str = "a node") -> tuple[Array, A
 def _encode(finding: Any, states: States) -> tuple[Array, Array | None]:
     if isinstance(finding, Codes):
         codes = np.asarray(finding.positions)
-        if codes.dtype.kind not in "iu" or (
-            codes.size and (codes.min() < UNOBSERVED or (codes >= states.sizes).any())
-        ):
+        if codes.dtype.kind not in "iu" or np.count_nonzero((codes < UNOBSERVED) | (codes >= states.sizes)):
             raise InputError(
                 "Codes must be whole numbers, from -1 for no finding to the last state's position."
             )

@@ -214,7 +214,10 @@ class Panel(Displayed):
         return len(self.loci)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Panel) and self._key == other._key)
+        if not isinstance(other, Panel) or self._key != other._key:
+            return False
+        self._key = other._key  # a case's panel meets a remembered one several times; the next is instant
+        return True
 
     def __hash__(self) -> int:
         return self._hash

@@ -235,7 +235,7 @@ class Assumptions:
             is_first = np.arange(len(part.rows)) == 0
             logs, errors, alone = np.where(is_first, logs, 0), np.where(is_first, errors, 0), None
         readings = part.readings(self.loci, evidence.readings)
-        factor = np.atleast_1d(sum(reading.log_factor for reading in readings.values()))
+        factor = sum([reading.log_factor for reading in readings.values()], np.zeros(1))
         logs = logs + factor
         return Weighed(logs, errors + np.zeros(logs.shape), None if alone is None else alone + factor)
 

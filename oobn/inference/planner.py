@@ -42,6 +42,8 @@ GROUP_COST = 200_000
 """The time that a further group takes, however small."""
 EXPANSION_COST = 5e6
 """The usual time to expand a new pattern of findings."""
+ASKING_COST = 2e6
+"""The least time in which a further method finds its cost."""
 
 
 class Group(NamedTuple):
@@ -212,7 +214,8 @@ def cheapest(
             offers[name] = offer
             if offer.total < to_beat and limits.allows(offer.cost, offer.cells):
                 chosen, to_beat = name, offer.total
-        if chosen == IN_PARTS:  # each part has had the other methods' offers, and the whole only adds to them
+        # Urn by urn, each part has had the other methods' offers, and the whole only adds to them.
+        if chosen == IN_PARTS or to_beat < ASKING_COST:
             break
     return offers, chosen
 

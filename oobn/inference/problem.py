@@ -133,11 +133,8 @@ class Problem:
 
     @cached_property
     def pattern(self) -> Pattern:
-        is_hard = np.all(self.codes >= 0, axis=1).tolist()
-        is_absent = np.all(self.codes == UNOBSERVED, axis=1).tolist()
-        return tuple(
-            (v, h) for v, h, absent in zip(self.observed, is_hard, is_absent, strict=True) if not absent
-        )
+        ranges = zip(self.observed, self.codes.min(1).tolist(), self.codes.max(1).tolist(), strict=True)
+        return tuple([(v, least >= 0) for v, least, most in ranges if not least == most == UNOBSERVED])
 
     @cached_property
     def with_a_finding(self) -> tuple[int, ...]:

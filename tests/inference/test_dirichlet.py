@@ -41,7 +41,8 @@ def test_the_bound_holds_on_a_large_family(locus):
     problem = network.problem(family.findings(case.model.readings(case.profiles)))[0]
     problem = problem.take(slice(locus, locus + 1))
     [exact] = by("cubature", problem).log_evidence
-    [bounded], _, [bound] = by("bounded sum", problem, error=4e-8)
+    found = by("bounded sum", problem, error=4e-8)
+    [bounded], [bound] = found.log_evidence, found.error
     assert abs(exact - bounded) <= bound + 1e-10 < 5e-8
 
 

@@ -157,10 +157,10 @@ class Circuit:
             operation, space, slots, source, table, details, operands, coefficients, known, urns = group
             out, pool = pools[space][slots], pools[source]
             if operation in ("hard", "state"):
-                is_finding = operation == "hard"
-                codes = (
-                    problem.codes[[problem.position[v] for v in details]] if is_finding else np.c_[details]
-                )
+                if operation == "hard":
+                    codes = problem.codes.take([problem.position[v] for v in details], 0)
+                else:
+                    codes = np.array(details)[:, None]
                 spot = codes + np.arange(count) * widths[space]
                 spots[space] = np.vstack([spots[space], spot]) if space in spots else spot
                 out.fill(arithmetic.zero)
