@@ -44,9 +44,7 @@ def expand(structure: Structure, pattern: Pattern, limit: int) -> Expansion | No
 
 
 @lru_cache(maxsize=1024)
-def expand_partly(
-    structure: Structure, pattern: Pattern, keep: tuple[int, ...], _: bool = False
-) -> Expansion:
+def expand_partly(structure: Structure, pattern: Pattern, keep: tuple[int, ...]) -> Expansion:
     """For a network without draws. Where it cannot finish, long sums only burden the contraction."""
     if keep:
         expander = Expander(structure, pattern, keep, FEW_TERMS)
