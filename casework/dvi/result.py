@@ -78,8 +78,10 @@ class JointGroup(NamedTuple):
     """How many assignments were weighed."""
     tolerance: float
     """Candidates were left out if their posterior could not reach this."""
-    dropped: float = 0.0
-    """If the assignments had to be searched: the posterior of all that were given up, each at that time."""
+    error: float = 0.0
+    """If the assignments had to be searched: how far a posterior can be from that of all assignments."""
+    is_proven: bool = True
+    """False if the group is too large to prove that bound. `error` is then only an estimate."""
 
 
 @dataclass(frozen=True, eq=False)

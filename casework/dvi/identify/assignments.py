@@ -11,13 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from heapq import nlargest
 from math import inf, log10
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from oobn.errors import TooLarge
 
 MOST_STEPS = 500_000
 """A step tries one way to fill a family after one set of used victims."""
 
+Key = TypeVar("Key")
 Pair = tuple[int, int]
 """A victim, and the missing person who they are."""
 Way = tuple[Pair, ...]
@@ -94,17 +95,27 @@ class Assignments:
         return self._completions[0][0]
 
     @cached_property
-    def posteriors(self) -> list[dict[Way, float]]:
-        """For each family, the posterior of each way that is in some assignment."""
+    def _log10_posteriors(self) -> list[dict[Way, float]]:
         found = []
         earlier = {0: -self.log10_total}
         for steps, later in zip(self._steps, self._completions[1:], strict=True):
-            shares: dict[Way, float] = {}
-            for before, after, way, weight in steps:
-                shares[way] = shares.get(way, 0.0) + 10 ** (earlier[before] + weight + later[after])
-            found.append(shares)
+            found.append(_log_sums((s.way, earlier[s.before] + s.weight + later[s.after]) for s in steps))
             earlier = _log_sums([(step.after, earlier[step.before] + step.weight) for step in steps])
         return found
+
+    @cached_property
+    def posteriors(self) -> list[dict[Way, float]]:
+        """For each family, the posterior of each way that is in some assignment."""
+        return [{way: 10**share for way, share in shares.items()} for shares in self._log10_posteriors]
+
+    @property
+    def log10_without(self) -> list[float]:
+        """For each family, the total of the others alone. Each must have the empty way, with a weight."""
+        empty = [next(step.weight for step in steps if not step.way) for steps in self._steps]
+        return [
+            self.log10_total + shares[()] - weight
+            for shares, weight in zip(self._log10_posteriors, empty, strict=True)
+        ]
 
     def best(self, count: int) -> list[tuple[tuple[Way, ...], float]]:
         """The likeliest assignments that are possible, best first, each with its posterior."""
@@ -127,9 +138,15 @@ class Assignments:
         return [(ways, 10**total) for total, ways in leading[0] if total > -inf]
 
 
-def _log_sums(terms: Iterable[tuple[int, float]]) -> dict[int, float]:
+def log_sum(terms: Sequence[float]) -> float:
+    """log10 of the sum of the numbers whose log10 is given."""
+    top = max(terms, default=-inf)
+    return top if abs(top) == inf else top + log10(sum(10 ** (term - top) for term in terms))
+
+
+def _log_sums(terms: Iterable[tuple[Key, float]]) -> dict[Key, float]:
     """For each key, log10 of the sum of the numbers whose log10 is given."""
-    sums: dict[int, float] = {}
+    sums: dict[Key, float] = {}
     for key, term in terms:
         low, high = sorted((term, sums.get(key, -inf)))
         sums[key] = high if low == -inf else high + log10(1 + 10 ** (low - high))

@@ -12,6 +12,7 @@ import numpy as np
 from oobn.casework.dvi.families import Fault
 from oobn.casework.dvi.identify.assignments import Pair, Way
 from oobn.casework.dvi.identify.joint import SMALL, TOLERANCES, Joint, Weighed
+from oobn.casework.dvi.identify.weights import SeveralMissing
 from oobn.casework.dvi.result import Assignment, Identification, JointGroup, Status
 from oobn.casework.dvi.screen.links import SAME, Link
 from oobn.casework.dvi.screen.numbered import NumberedIncident
@@ -20,6 +21,10 @@ from oobn.text import listing
 
 POSSIBLE = 0.05
 """The joint posterior from which a pair is among the identifications."""
+UNPROVEN = (
+    "Its group is too large for a proof. The posterior assumes that no assignment which was hopeless on "
+    "some of the victims is redeemed by the rest."
+)
 
 
 class Identifying:
@@ -50,11 +55,6 @@ class Identifying:
         self.relatives = self._relatives(links)
         self.pairs = pairs = pairs[: np.count_nonzero(pairs["log10_lr"] >= max(least, -1e300))]
         self.conflicts = numbered.conflicts(pairs)
-        self.omitted: dict[Way, tuple[str, ...]] = {
-            ((victim, target),): numbered.parts[part]
-            for victim, target, part in pairs[pairs["part"] > 0][["victim", "target", "part"]].tolist()
-        }
-        """The references that the ratio of a way leaves out, if it does."""
         is_small = len(set(head.tolist())) * len(incident.missing) <= SMALL
         is_head = head[pairs["victim"]] == pairs["victim"]
         self.joint = Joint(
@@ -63,9 +63,13 @@ class Identifying:
             numbered.family_of,
             self.relatives,
             lambda victim, target: bool(numbered.victim_sexes[victim] * numbered.missing_sexes[target] >= 0),
-            self._quick,
-            self._evaluate,
+            self._several,
+            numbered.codebook.limits.seconds,
         )
+        self.joint.omitted |= {
+            ((victim, target),): numbered.parts[part]
+            for victim, target, part in pairs[pairs["part"] > 0][["victim", "target", "part"]].tolist()
+        }
         self.weighed = self.joint.groups(is_small)
         self.listed = {
             pair: group
@@ -91,24 +95,14 @@ class Identifying:
                 relatives.setdefault(b, {}).setdefault(a, link.relation)
         return relatives
 
-    def _quick(self, family: int, ways: Sequence[Way]) -> list[float]:
-        whole = self.incident.families[family]
-        by_part = [self.numbered.quick(whole.without(omitted), ways) for omitted in self.parts[family]]
-        ratios: list[float] = np.max(by_part, 0).tolist()
-        return ratios
-
-    def _evaluate(self, family: int, ways: Sequence[Way]) -> list[float]:
-        """Each way gets the part of the family that fits it best."""
-        parts, whole = self.parts[family], self.incident.families[family]
-        by_part = np.array([self.numbered.final(whole.without(omitted), ways) for omitted in parts])
-        self.omitted |= {way: parts[best] for way, best in zip(ways, by_part.argmax(0), strict=True)}
-        ratios: list[float] = by_part.max(0).tolist()
-        return ratios
+    def _several(self, family: int, candidates: Sequence[int], one_table: bool = False) -> SeveralMissing:
+        return SeveralMissing(self.numbered, family, self.parts[family], candidates, one_table)
 
     def _ratio(self, pair: Pair) -> float:
         """Of a pair by itself, also if only its relatives made it a candidate."""
         if pair not in self.joint.alone:
-            [self.joint.alone[pair]] = self._evaluate(self.numbered.family_of[pair[1]], [(pair,)])
+            [weight] = self._several(self.numbered.family_of[pair[1]], [pair[0]]).exact([(pair,)])
+            self.joint.alone[pair] = weight - log10(self.incident.prior_odds)
         return self.joint.alone[pair]
 
     @property
@@ -140,7 +134,8 @@ class Identifying:
                 tuple(self._assignment(ways, posterior) for ways, posterior in group.best),
                 group.size,
                 group.tolerance,
-                group.dropped,
+                group.error,
+                group.is_proven,
             )
 
     def _assignment(self, ways: Sequence[Way], posterior: float) -> Assignment:
@@ -161,10 +156,10 @@ class Identifying:
         group, (victim, target) = self.listed[pair], pair
         posterior, way = group.posteriors[pair], self._way(pair, group)
         notes = [*self._doubts.get(pair, ()), *self._unanchored(way)]
-        if omitted := self.omitted.get(way, ()):
+        if omitted := self.joint.omitted.get(way, ()):
             notes.insert(0, f"This is without {listing(omitted)}, as the references contradict the pedigree.")
         status: Status = "unresolved" if isnan(posterior) else "possible"
-        if posterior - slack - group.dropped >= self.incident.identify_at:
+        if posterior - slack - group.error >= self.incident.identify_at:
             status = "contested" if notes else "identified"
         elif tied := self._ties(pair, group):
             status = "tie"
@@ -244,9 +239,8 @@ class Identifying:
         """A parent and child among the victims fit any family that misses such a pair, whatever its DNA."""
         if len(way) > 1 and max(self.joint.alone.get(pair, 0) for pair in way) < self.strong:
             if way not in self._anchors:
-                family = self.numbered.family_of[way[0][1]]
-                unanchored = self.numbered.quick(self.incident.families[family], [way], is_typed=False)
-                self._anchors[way] = self._quick(family, [way])[0] - unanchored[0]
+                family, victims = self.numbered.family_of[way[0][1]], [victim for victim, _ in way]
+                self._anchors[way] = self._several(family, victims).of_references(way)
             if self._anchors[way] < self.strong:
                 yield (
                     "This rests on the victims' kinship with one another: the references add only "
@@ -265,6 +259,8 @@ class Identifying:
         ]:
             who = listing(map(self._words, fits), 5)
             yield f"Also strong: {who}, who may be a relative, or the same person reported twice."
+        if not group.is_proven:
+            yield UNPROVEN
         if group.best and group.tolerance > TOLERANCES[0]:
             yield f"Its group was too large until rivals below {group.tolerance:.2%} were left out."
 

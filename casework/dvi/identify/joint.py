@@ -11,7 +11,9 @@ import numpy as np
 
 from oobn.casework.dvi.identify.assignments import Assignments, Pair, Way, connected
 from oobn.casework.dvi.identify.bounds import posterior_bounds
+from oobn.casework.dvi.identify.proof import proven
 from oobn.casework.dvi.identify.search import Candidates, Search, every_way
+from oobn.casework.dvi.identify.weights import OneMissing, SeveralMissing, Weights
 from oobn.errors import TooLarge
 from oobn.nodes import Array
 
@@ -23,6 +25,8 @@ TOLERANCES = (1e-6, 1e-4, 1e-3, 1e-2, 1e-1)
 """Candidates whose posterior is bounded below the first are left out; below the next if still too many."""
 HOPELESS = 1e-3
 """A search drops a way whose posterior is below this share of the tolerance."""
+MOST_ERROR = 1e-6
+"""The share of the posterior that a proof aims to leave out at most."""
 FEW_WAYS = 250
 """With no more ways than this to fill each family, all are tried."""
 MOST_SHOWN = 50
@@ -36,8 +40,10 @@ class Weighed(NamedTuple):
     """The likeliest assignments, each with its posterior."""
     size: int
     tolerance: float
-    dropped: float = 0.0
-    """The posterior of the ways that a search has dropped."""
+    error: float = 0.0
+    """The share of the posterior that lies with the ways that a search has left out."""
+    is_proven: bool = True
+    """Whether that is a bound, and not only an estimate."""
 
 
 @dataclass
@@ -51,10 +57,10 @@ class Joint:
     relatives: Mapping[int, Collection[int]]
     fits: Callable[[int, int], bool]
     """Whether a victim's sex allows them to be a missing person."""
-    quick: Callable[[int, Sequence[Way]], Sequence[float]]
-    """The log10 ratios of some ways to fill a family, under a simpler model. They guide a search."""
-    evaluate: Callable[[int, Sequence[Way]], Sequence[float]]
-    """The final ones, for all the ways of a family that are weighed against one another."""
+    several: Callable[[int, Sequence[int], bool], SeveralMissing]
+    """Makes the weights of a family that misses several, from its candidates and `one_table`."""
+    seconds: float
+    """What a proof may take for one family."""
 
     def __post_init__(self) -> None:
         weights = self.pairs["log10_lr"] + log10(self.odds)
@@ -67,6 +73,8 @@ class Joint:
         """The log10 ratio of each candidate by itself."""
         self.ratios: dict[Way, float] = {(): 0.0}
         """In log10, for each way that was weighed."""
+        self.omitted: dict[Way, tuple[str, ...]] = {}
+        """The references that the ratio of a way leaves out, if it does."""
 
     def groups(self, is_small: bool) -> list[Weighed]:
         tolerances = (0.0, *TOLERANCES) if is_small else TOLERANCES
@@ -116,34 +124,35 @@ class Joint:
             candidates[family] = {v: [t for t in members if self.fits(v, t)] for v in sorted(victims)}
         return candidates
 
-    def _weights(self, ways: Sequence[Way], ratios: Sequence[float]) -> dict[Way, float]:
-        return {way: ratio + len(way) * log10(self.odds) for way, ratio in zip(ways, ratios, strict=True)}
-
-    def _final_weights(self, family: int, ways: Sequence[Way]) -> dict[Way, float]:
-        filled = [way for way in ways if way]
+    def _weights(self, family: int, candidates: Sequence[int], one_table: bool) -> Weights:
         if len(self.members[family]) == 1:
-            self.ratios |= {way: self.alone[way[0]] for way in filled}
-        elif filled:
-            self.ratios.update(zip(filled, self.evaluate(family, filled), strict=True))
-        return self._weights(ways, [self.ratios[way] for way in ways])
+            return OneMissing(self.alone, self.odds)
+        return self.several(family, candidates, one_table)
 
     def _weighed(self, group: Candidates, tolerance: float) -> Weighed:
-        ways, dropped = {family: every_way(places, FEW_WAYS) for family, places in group.items()}, 0.0
-        if not all(ways.values()):
-            search = Search(
-                group,
-                lambda family, tried: self._weights(tried, self.quick(family, tried)),
-                HOPELESS * max(tolerance, TOLERANCES[0]),
-            )
-            ways, dropped = {family: list(held) for family, held in search.ways.items()}, search.dropped
-        weights = [self._final_weights(family, held) for family, held in ways.items()]
-        assignments = Assignments(weights)
+        ways = {family: every_way(places, FEW_WAYS) for family, places in group.items()}
+        is_searched, error, is_proven = not all(ways.values()), 0.0, True
+        weights = {f: self._weights(f, list(places), is_searched) for f, places in group.items()}
+        if is_searched:
+            search = Search(group, weights, HOPELESS * max(tolerance, TOLERANCES[0]))
+            ways = {family: list(held) for family, held in search.ways.items()}
+        held = {f: dict(zip(some, weights[f].exact(some), strict=True)) for f, some in ways.items()}
+        if is_searched:
+            try:
+                held, error = proven(group, weights, held, MOST_ERROR, self.seconds)
+            except TooLarge:
+                error, is_proven = search.dropped, False
+        for family, some in held.items():
+            self.ratios |= {way: weight - len(way) * log10(self.odds) for way, weight in some.items()}
+            self.omitted |= weights[family].omitted
+        assignments = Assignments(list(held.values()))
         posteriors = dict.fromkeys(_pairs_of(group), 0.0)
         for shares in assignments.posteriors:
             for way, share in shares.items():
                 for pair in way:
                     posteriors[pair] = min(posteriors[pair] + share, 1.0)
-        return Weighed(posteriors, assignments.best(MOST_SHOWN), assignments.count, tolerance, dropped)
+        best = assignments.best(MOST_SHOWN)
+        return Weighed(posteriors, best, assignments.count, tolerance, error, is_proven)
 
 
 def _pairs_of(group: Candidates) -> list[Pair]:

@@ -2,25 +2,27 @@
 
 The victims are taken one at a time, the clearest first. Each is tried in every open place of every way that
 is still held, with the victims of that way in the pedigree. Then the posterior of each way is found, given
-the victims so far, and the hopeless ways are dropped. That posterior is the chance that the truth is lost
-with the way, so the sum of all that were dropped is held against every identification.
+the victims so far, and the hopeless ways are dropped. In the end, each victim is tried once more in each
+place of the best assignment. That finds the good ways quickly, but proves nothing: several later victims
+could redeem a way, and the weights are without linkage and theta. proof.py follows it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from math import log10
+from collections.abc import Iterator, Mapping, Sequence
+from math import inf, log10
 
 from oobn.casework.dvi.identify.assignments import Assignments, Way, connected, extended
+from oobn.casework.dvi.identify.weights import Weights
 from oobn.errors import TooLarge
 
 MOST_WAYS = 20_000
 """For one family. Each needs a likelihood of its own."""
+_ONE_BATCH = 1_000
+"""So many ways are weighed sooner all at once than a few of them victim by victim."""
 
 Candidates = Mapping[int, Mapping[int, Sequence[int]]]
 """By family and victim, the missing people whom that victim may be."""
-Weigh = Callable[[int, Sequence[Way]], dict[Way, float]]
-"""log10 of the weight of some ways to fill a family."""
 
 
 def every_way(places: Mapping[int, Sequence[int]], most: int) -> list[Way]:
@@ -34,11 +36,23 @@ def every_way(places: Mapping[int, Sequence[int]], most: int) -> list[Way]:
     return ways
 
 
+def _one_move_from(way: Way, places: Mapping[int, Sequence[int]]) -> Iterator[Way]:
+    """A victim goes to another place. Whoever was there leaves, or takes the place that they left."""
+    place_of, victim_at = dict(way), {target: victim for victim, target in way}
+    for victim, targets in places.items():
+        for target in set(targets) - {place_of.get(victim)}:
+            others = tuple(pair for pair in way if pair[0] != victim and pair[1] != target)
+            [moved] = extended([others], victim, [target])
+            yield moved
+            if target in victim_at and place_of.get(victim) in places[victim_at[target]]:
+                yield from extended([moved], victim_at[target], [place_of[victim]])
+
+
 class Search:
     """`ways` are those that are held in the end, and `dropped` is the posterior of all others."""
 
-    def __init__(self, candidates: Candidates, weigh: Weigh, hopeless: float) -> None:
-        self.weigh, self.hopeless, self.dropped = weigh, hopeless, 0.0
+    def __init__(self, candidates: Candidates, weights: Mapping[int, Weights], hopeless: float) -> None:
+        self.weights, self.hopeless, self.dropped = weights, hopeless, 0.0
         self.ways: dict[int, dict[Way, float]] = {family: {(): 0.0} for family in candidates}
         self.tried = dict.fromkeys(candidates, 0)
         self.waiting: dict[int, list[tuple[float, int, int]]] = {}
@@ -46,7 +60,9 @@ class Search:
         places: dict[int, dict[int, list[int]]] = {}
         for family, victims in candidates.items():
             alone: list[Way] = [((v, target),) for v, targets in victims.items() for target in targets]
-            pairs = [(weight, *way[0]) for way, weight in weigh(family, alone).items()]
+            pairs = [(weight, *way[0]) for way, weight in self._weigh(family, alone).items()]
+            possible = {v: [t for w, u, t in pairs if u == v and w > -inf] for v in victims}
+            self._weigh(family, every_way(possible, _ONE_BATCH))  # the weights are remembered
             self.waiting[family] = sorted((p for p in pairs if p[0] >= log10(hopeless)), reverse=True)
             self.dropped += sum(10**weight for weight, _, _ in pairs if weight < log10(hopeless))
         everything = [(*pair, family) for family, pairs in self.waiting.items() for pair in pairs]
@@ -59,13 +75,29 @@ class Search:
             for rivals in connected(held):
                 if not by_family.keys().isdisjoint(rivals):
                     self._drop_hopeless(rivals)
+        seen: list[tuple[Way, ...]] = []
+        while (better := Assignments(list(self.ways.values())).best(1)[0][0]) not in seen:
+            seen.append(better)
+            for (family, victims), way in zip(candidates.items(), better, strict=True):
+                self._reconsider(family, way, victims)
+            self._drop_hopeless(list(candidates))
+
+    def _reconsider(self, family: int, best: Way, places: Mapping[int, Sequence[int]]) -> None:
+        """A victim who looked hopeless at first may fit now that the others are in place."""
+        fewer = [tuple(pair for pair in best if pair != gone) for gone in best]
+        moved = self._weigh(family, list(_one_move_from(best, places)))
+        least = self.ways[family][best] + log10(self.hopeless)
+        self.ways[family] |= self._weigh(family, fewer) | {w: x for w, x in moved.items() if x >= least}
+
+    def _weigh(self, family: int, ways: Sequence[Way]) -> dict[Way, float]:
+        return dict(zip(ways, self.weights[family].rough(ways), strict=True))
 
     def _try(self, victim: int, family: int, targets: list[int]) -> None:
         longer = extended(self.ways[family], victim, targets)
         self.tried[family] += len(longer)
         if self.tried[family] > MOST_WAYS:
             raise TooLarge("There are too many ways to fill one family.")
-        self.ways[family] |= self.weigh(family, longer)
+        self.ways[family] |= self._weigh(family, longer)
         self.waiting[family] = [pair for pair in self.waiting[family] if pair[1] != victim]
 
     def _drop_hopeless(self, rivals: list[int]) -> None:

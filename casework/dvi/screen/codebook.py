@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from oobn.classes.genetics.loci import Locus, Panel
 from oobn.classes.genetics.mutation import ByLocus, Mutation, MutationModel
 from oobn.classes.genetics.pedigree import Pedigree
 from oobn.classes.genotypes import WILDCARD, Reading
+from oobn.classes.likelihood.evidence import Evidence
 from oobn.classes.likelihood.kinship import Kinship, limits_for_ratios
 from oobn.inference.limits import Limits
 from oobn.nodes import Array
@@ -38,12 +40,15 @@ class Marker:
     """Two positions in `locus` for each call. -1 is a wildcard."""
     dropout: Array
     """For each call."""
+    settled: Rare | None = None
+    """If given, every case has just these rare alleles, whichever it shows."""
 
     @cached_property
     def rare(self) -> list[Rare]:
-        """For each call."""
-        names = self.locus.alleles
-        rare = {allele for table, floor in self.tables for allele in floor.rare(table, names)}
+        """For each call, those that would change the table."""
+        names = self.locus.alleles if self.settled is None else ()
+        if not (rare := {allele for table, floor in self.tables for allele in floor.rare(table, names)}):
+            return [NONE_RARE] * len(self.alleles)
         return [frozenset(rare & {names[i] for i in call if i >= 0}) for call in self.alleles.tolist()]
 
     def rare_among(self, calls: Iterable[int]) -> Rare:
@@ -51,6 +56,7 @@ class Marker:
 
     def loci(self, shown: Rare, name: str) -> list[Locus]:
         """The locus by each table, as it is in a case that shows only these rare alleles."""
+        shown = shown if self.settled is None else self.settled
         main, *others = (fitted_frequencies(table, shown, floor) for table, floor in self.tables)
         main = {allele: 0.0 for frequencies in others for allele in frequencies} | main
         return [
@@ -89,6 +95,10 @@ class Codebook:
     def names(self) -> list[str]:
         return [marker.locus.name for marker in self.markers]
 
+    @property
+    def has_theta(self) -> bool:
+        return bool(self.model.theta) or any(origin.theta for origin in self.model.origins)
+
     def showing(self, shown: Sequence[tuple[int, Rare]]) -> Codebook:
         """The markers at these positions, as they are in a case that shows only the rare alleles given.
 
@@ -115,6 +125,21 @@ class Codebook:
     def at(self, rows: Array) -> Codebook:
         """Some of the markers, with every allele."""
         return self.showing([(i, frozenset(self.markers[i].locus.alleles)) for i in rows.tolist()])
+
+    def shows_rare(self, calls: Array) -> Array:
+        """For each call."""
+        found: Array = self._is_rare[calls + self.starts[:-1]]
+        return found
+
+    @cached_property
+    def _is_rare(self) -> Array:
+        return np.concatenate([list(map(bool, marker.rare)) for marker in self.markers])
+
+    def settled(self, calls: Array) -> Codebook:
+        """With one table for all cases: that of a case with all these profiles."""
+        shown = [marker.rare_among(seen) for marker, seen in zip(self.markers, calls.T.tolist(), strict=True)]
+        markers = (replace(marker, settled=rare) for marker, rare in zip(self.markers, shown, strict=True))
+        return replace(self.showing([*enumerate(shown)]), markers=tuple(markers))
 
     def plain(self) -> Codebook:
         """With one table for everyone and no theta, which is enough to tell what is possible."""
@@ -152,6 +177,12 @@ class Codebook:
     def log_likelihood(self, pedigree: Pedigree, calls: Mapping[str, Array]) -> Array:
         """At each marker alone."""
         return self.model.log_likelihood(pedigree, self.readings(calls), limits=self.limits)
+
+    def seconds(self, pedigree: Pedigree, calls: Mapping[str, Array]) -> float:
+        """What the engine expects that to take."""
+        _, network, findings = self.model.question(pedigree, Evidence(self.readings(calls)))
+        plan = network.plan(findings, limits=self.limits)
+        return plan.seconds if plan.is_within_limits else inf
 
 
 def _under(originals: Mapping[str, str], model: MutationModel | None) -> MutationModel | None:

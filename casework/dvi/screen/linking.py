@@ -30,7 +30,7 @@ from oobn.nodes import Array
 
 _FEW_CASES = 100
 """So few are quicker with all chains in one network."""
-_ROUNDING = 1e-5
+ROUNDING = 1e-5
 """Added to each bound, in log10. It also covers the engine's own bound on a ratio's error."""
 
 
@@ -79,7 +79,7 @@ class Linking:
                 r = recombination(np.diff(self.arrangement.cM[rows]), self.arrangement.function)
                 _, above = linkage_factors(pedigree, [*shape.typed, *shape.missing], r)
                 below, _ = linkage_factors(pedigree, shape.typed, r)
-                chains.append((above - below + _ROUNDING, np.sort(rows)))
+                chains.append((above - below + ROUNDING, np.sort(rows)))
         return sorted(chains, key=lambda chain: -chain[0])
 
     @property

@@ -242,8 +242,7 @@ def locus_likelihoods(
 def by_rare_alleles(codebook: Codebook, calls: Array) -> Iterator[tuple[Codebook, list[int]]]:
     """The cases in groups that show the same rare alleles, each group with its own frequencies."""
     with_rare = [i for i, marker in enumerate(codebook.markers) if any(marker.rare)]
-    shows_rare = np.concatenate([list(map(bool, marker.rare)) for marker in codebook.markers])
-    is_unusual = shows_rare[calls + codebook.starts[:-1]].any((1, 2))
+    is_unusual = codebook.shows_rare(calls).any((1, 2))
     groups: dict[tuple[Rare, ...], list[int]] = {}
     if not is_unusual.all():
         groups[(NONE_RARE,) * len(with_rare)] = np.flatnonzero(~is_unusual).tolist()

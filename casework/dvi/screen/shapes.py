@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from oobn.casework.dvi.families import ReferenceFamily
 from oobn.classes.genetics.pedigree import Pedigree
 from oobn.classes.genetics.relationships import relationship
@@ -41,8 +43,15 @@ class Shape(NamedTuple):
         Both arrays begin with an axis for the people. A place without any call stays empty.
         """
         known = dict(zip(self.typed, references, strict=True))
+        apart = victims
+        if len(victims) > 1 and not self.origins:
+            # Strangers might as well have been meant for the first places, which makes fewer networks.
+            apart = np.take_along_axis(victims, (~victims.any(-1, keepdims=True)).argsort(0, "stable"), 0)
         placed = {person: calls for person, calls in zip(self.missing, victims, strict=True) if calls.any()}
-        return known | placed, known | {self.stranger(person): calls for person, calls in placed.items()}
+        strangers = {
+            self.stranger(p): calls for p, calls in zip(self.missing, apart, strict=True) if calls.any()
+        }
+        return known | placed, known | strangers
 
     def adapted(self, model: Kinship) -> Kinship:
         """The model with this shape's people in its subpopulations."""

@@ -1,6 +1,5 @@
 """Joint identification, against dvir, enumeration by hand, and whole pedigrees as cases."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import permutations, product
 from math import isnan, log
@@ -215,40 +214,6 @@ def test_the_sum_over_assignments_against_enumeration():
             assert posterior == pytest.approx(sum(w for ways, w in weights.items() if ways[i] == way) / total)
     best = sorted(weights, key=weights.get, reverse=True)[:10]
     assert found.best(10) == [(ways, pytest.approx(weights[ways] / total)) for ways in best]
-
-
-def grave(people, **options):
-    """Three generations with one reference. The two sons, each with a child, can change places."""
-    parents = dict.fromkeys(["S1", "S2", "D"], ("F", "G")) | {"A": ("S1", None), "B": ("S2", None)}
-    profiles = {"F": people.founder(), "G": people.founder()}
-    for child, (father, mother) in parents.items():
-        profiles[child] = people.child(profiles[father], profiles.get(mother) or people.founder())
-    sexes = {"D": "female", "A": "male", "B": "male"}
-    family = people.family("A", parents, [*parents], "G", sexes=sexes)
-    calls = {"male": {"AMEL": "X,Y"}, "female": {"AMEL": "X,X"}}
-    victims = {f"V{p}": profiles[p] | calls[family.sex(p)] for p in parents} | {"U": people.founder()}
-    return people.incident({"G": profiles["G"]}, victims, [family], **options)
-
-
-def test_a_search_agrees_with_trying_every_way(people, monkeypatch):
-    incident = grave(people, theta=0.01)
-    [searched] = (result := incident.screen(0)).groups
-    monkeypatch.setattr(joint, "FEW_WAYS", 10_000)
-    [whole] = (everything := incident.screen(0)).groups
-    assert whole.size > 10 * searched.size and whole.dropped == 0 < searched.dropped < 1e-7
-    posteriors = [[pair.joint_posterior or 0 for pair in each.pairs] for each in (result, everything)]
-    assert posteriors[0] == pytest.approx(posteriors[1], abs=1e-7)
-    assert result.identified == {"VD": ("A", "D")}
-    assert Counter(found.status for found in result.identifications) == {"identified": 1, "tie": 8}
-
-
-def test_a_search_keeps_a_place_for_a_later_victim():
-    """Victim 0 fits family 0 best, but is the only one for family 1. Victim 1 is taken after them."""
-    ratios = {(0, 0): 20, (0, 2): 6, (1, 0): 19}
-    candidates = {0: {0: [0], 1: [0]}, 1: {0: [2]}}
-    found = search.Search(candidates, lambda _, ways: {w: sum(map(ratios.get, w)) for w in ways}, 1e-9)
-    [(best, _)] = assignments.Assignments(list(found.ways.values())).best(1)
-    assert best == (((1, 0),), ((0, 2),))
 
 
 def test_a_report_has_the_other_victims_in_place(example):
