@@ -68,6 +68,10 @@ class Locus(Displayed):
     def names(self) -> tuple[str, ...]:
         return (self.name,)
 
+    @property
+    def unlinked(self) -> Locus:
+        return self
+
     def take(self, rows: ArrayLike, links: Links | None = None) -> Panel:
         return Panel([self]).take(rows, links)
 
@@ -185,8 +189,12 @@ class Panel(Displayed):
         # All that has been worked out for a large panel still holds.
         panel, states = Panel([]), copy(self.states)
         vars(panel).update(vars(self), links=links, _key=(links, self._key[1]), states=states)
-        states.source = panel
+        states.source, panel.unlinked = panel, self.unlinked
         return panel
+
+    @cached_property
+    def unlinked(self) -> Panel:
+        return Panel(self.loci) if self.links else self
 
     def linked(self, genetic_map: GeneticMap = BUILT_IN, function: MapFunction = "haldane") -> Panel:
         """The same loci, of which those that the map puts on one chromosome are inherited together."""

@@ -325,7 +325,7 @@ class _Certain(MutationModel):
 
 def _matrices_of(model: MutationModel, source: Loci) -> Array:
     if model.is_stock:
-        return _stock_matrices(model, source)
+        return _stock_matrices(model, source.unlinked)
     values = _matrices(model, source, type(model).matrix)
     return _shared(values.tobytes(), values.shape)
 

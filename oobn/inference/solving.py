@@ -35,11 +35,15 @@ class Recipe:
 
     layout: Layout
     query: Query
+    wider: Recipe | None = None
+    """The recipe for the whole batch, whose order of contraction serves this part too."""
 
     @cached_property
     def schedule(self) -> Schedule | None:
         """None if the expansion leaves nothing to contract."""
         layout = self.layout
+        if self.wider and self.wider.schedule:
+            return self.wider.schedule.resized(dict(layout.sizes))
         return quick_schedule(layout.scopes, layout.sizes, self.query) if layout.steps else None
 
     @cached_property
@@ -78,9 +82,12 @@ class Recipe:
 
     def fitted(self, problem: Problem) -> Recipe:
         """For a part of the batch, which may need less padding."""
-        if problem.widths == self.layout.widths:
-            return self
-        return Recipe(replace(self.layout, widths=problem.widths), self.query)
+        return self if problem.widths == self.layout.widths else _narrower(self, problem.widths)
+
+
+@lru_cache(maxsize=1024)
+def _narrower(recipe: Recipe, widths: tuple[int, ...]) -> Recipe:
+    return Recipe(replace(recipe.layout, widths=widths), recipe.query, recipe)
 
 
 def recipe_for(problem: Problem, query: Query, cases: int) -> Recipe:
@@ -138,13 +145,13 @@ class Solver:
     """One that is made already. A network with draws needs it."""
     may_expand: bool = True
 
-    def offer(self, problem: Problem, may_pool: bool = True) -> Offer:
-        recipe, count = self._recipe(problem), problem.count
+    def offer(self, problem: Problem, may_pool: bool = True, wider: Recipe | None = None) -> Offer:
+        recipe, count = self._recipe(problem, wider), problem.count
         if recipe.cost * count > 4 * recipe.overhead:
             is_dense = recipe.cost > 20 * max(problem.widths) ** 2
             may_pool = may_pool and is_dense and not self.query.keep
             if may_pool and (smaller := pooled(problem, needed_steps(problem))):
-                return self.offer(smaller, may_pool=False)
+                return self.offer(smaller, False, recipe)
             if count > 1 and recipe.factor_cells * count < recipe.overhead:
                 # The findings may leave so few states that the whole batch can go at once after all.
                 little = min(self.budget, 8 * recipe.overhead / count)
@@ -152,19 +159,22 @@ class Solver:
                 if at_once.cost <= little:
                     return at_once
             if groups := by_size(problem):
-                return self._in_groups(problem, groups)
+                return self._in_groups(problem, groups, recipe)
         chunk = max(1, CHUNK_CELLS // recipe.peak, int(4 * recipe.overhead / (recipe.cost + 1)))
         return self._in_chunks(problem, recipe, chunk)
 
-    def _in_groups(self, problem: Problem, groups: list[Array]) -> Offer:
+    def _in_groups(self, problem: Problem, groups: list[Array], recipe: Recipe) -> Offer:
         offers = []
         for cases in groups:
-            offers.append(self.offer(problem.take(cases), may_pool=False))
+            offers.append(self.offer(problem.take(cases), False, recipe))
             if not self.limits.allows(offers[-1].cost, offers[-1].cells):
                 return offers[-1]  # it is never run, and pricing the others would delay the refusal
         return together(problem, self.query, groups, offers)
 
-    def _recipe(self, problem: Problem) -> Recipe:
+    def _recipe(self, problem: Problem, wider: Recipe | None) -> Recipe:
+        """A part of a batch gets a recipe of its own only if it takes longer than ordering its factors."""
+        if wider and not (fitted := wider.fitted(problem)).is_worth_shrinking(problem.count, self.budget):
+            return fitted
         if self.expansion:
             return expanded_recipe(self.expansion, self.query, problem.widths)
         if self.may_expand:

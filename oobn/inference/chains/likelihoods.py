@@ -122,7 +122,12 @@ class RowLikelihoods:
 
     def _plan(self, stretch: Stretch, limits: Limits) -> _Planned:
         cases, places = self._distinct(self.cases(stretch.rows))
-        problem, rows = some_cases(self._with_even_priors(), self._rows, cases, self.batch)
+        problem, rows = self._with_even_priors(), self._rows
+        has_large_tables = max(table[0].size for table in problem.tables) > self.transitions.settings
+        if self.batch == 1 and len(cases) == problem.count and has_large_tables:
+            places = cases  # it is quicker to put the answers in the chains' order than the tables
+        else:
+            problem, rows = some_cases(problem, rows, cases, self.batch)
         # A likelihood is the product of two bounded numbers: the evidence and a posterior.
         halved = limits.but(error=limits.error / (2 + limits.error))
         return _Planned(engine.plan(problem, rows, Query(self.transitions.free), halved), places)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from math import prod
 from string import ascii_letters
@@ -65,6 +65,10 @@ class Schedule:
 
     def cells(self, scope: Iterable[int]) -> int:
         return prod(map(self.sizes.__getitem__, scope))
+
+    def resized(self, sizes: Mapping[int, int]) -> Schedule:
+        """The same order for other numbers of states."""
+        return replace(self, sizes=sizes, _stacks={})
 
     @cached_property
     def _cells(self) -> list[int]:
