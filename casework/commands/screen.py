@@ -14,9 +14,9 @@ from oobn.casework.dvi import Incident, Screening, read_incident
 from oobn.casework.dvi.incident import MIN_LR
 from oobn.casework.dvi.output import tables
 from oobn.casework.dvi.pair import Pair
-from oobn.casework.dvi.screen.workers import dask_pool
 from oobn.casework.fam_export import write_fam_case
 from oobn.casework.reporting.case import make_report
+from oobn.casework.workers import dask_pool
 from oobn.errors import InputError
 from oobn.files import FilePath
 from oobn.render.diagrams.diagram import diagram

@@ -18,10 +18,10 @@ from oobn.casework.dvi.markers import choose
 from oobn.casework.dvi.read import settings_of
 from oobn.casework.dvi.screen.codebook import encode
 from oobn.casework.dvi.screen.links import RELATIONS, SAME_DROPOUT, Link, find_links
-from oobn.casework.dvi.screen.workers import Runner, check_workers, local_runner
 from oobn.casework.lab.data import FrequencyTable, Profiles
 from oobn.casework.lab.profiles import as_profiles
 from oobn.casework.lab.table import Source, csv_cell
+from oobn.casework.workers import Runner, check_workers, local_runner
 from oobn.classes.genetics.mutation import Mutation, Proportional
 from oobn.classes.genetics.pedigree import Pedigree, Sex
 from oobn.classes.genetics.relationships import relationship

@@ -15,9 +15,9 @@ from oobn.casework.dvi.result import Matches
 from oobn.casework.dvi.screen.links import find_links, same_people
 from oobn.casework.dvi.screen.numbered import NumberedIncident
 from oobn.casework.dvi.screen.scan import MOST_PAIRS, Omitted, Scan, too_many_pairs
-from oobn.casework.dvi.screen.workers import Runner, check_workers, local_runner
 from oobn.casework.dvi.screening import Screening
 from oobn.casework.dvi.slips import among_pairs, among_references
+from oobn.casework.workers import Runner, check_workers, local_runner
 from oobn.errors import InputError
 from oobn.inference.limits import Limits
 from oobn.nodes import Array

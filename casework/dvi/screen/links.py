@@ -13,7 +13,7 @@ from oobn.casework.dvi.screen.codebook import Codebook
 from oobn.casework.dvi.screen.linking import Linking, arrangements
 from oobn.casework.dvi.screen.ratios import ratio_table, summed
 from oobn.casework.dvi.screen.shapes import Shape, relation
-from oobn.casework.dvi.screen.workers import Runner
+from oobn.casework.workers import Runner
 from oobn.classes.genetics.mutation import Mutation
 from oobn.errors import TooLarge
 from oobn.nodes import Array

@@ -15,7 +15,7 @@ from oobn.casework.dvi.screen.checks import MOST_PARTS, misfits, omissions
 from oobn.casework.dvi.screen.chunks import PAIR, Chunk
 from oobn.casework.dvi.screen.numbered import NumberedIncident
 from oobn.casework.dvi.screen.shapes import Shape
-from oobn.casework.dvi.screen.workers import Runner
+from oobn.casework.workers import Runner
 from oobn.errors import TooLarge
 from oobn.nodes import Array
 from oobn.text import listing

@@ -15,7 +15,7 @@ from oobn.casework.cli import main
 from oobn.casework.dvi import read_incident
 from oobn.casework.dvi.output import tables
 from oobn.casework.dvi.screen import scan
-from oobn.casework.dvi.screen.workers import local_runner
+from oobn.casework.workers import local_runner
 from oobn.errors import OobnError
 
 
@@ -148,7 +148,7 @@ def test_an_interruption_ends_the_workers_and_their_waiting_chunks():
 def test_workers_end_with_a_parent_that_is_killed():
     program = (
         "import os, time\n"
-        "from oobn.casework.dvi.screen.workers import local_runner\n"
+        "from oobn.casework.workers import local_runner\n"
         "with local_runner(2) as runner:\n"
         "    print(runner.executor.submit(os.getpid).result(), flush=True)\n"
         "    runner.executor.submit(time.sleep, 100).result()\n"
