@@ -17,28 +17,21 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from jobs import JOBS, Input, Job
+from jobs import JOBS, Input, Job, call_seconds
 from measure import ONE_CORE, duration, print_table
 
 WORKERS = multiprocessing.get_context("forkserver")
 
 
-def call_seconds(number: int, folder: Path) -> float:
-    os.chdir(folder)
-    start = time.process_time()
-    JOBS[number].call()
-    return time.process_time() - start
-
-
 def in_fresh_process(job: Job, folder: Path) -> float:
-    with WORKERS.Pool(1) as pool:
-        return pool.apply(call_seconds, (JOBS.index(job), folder))
+    with ProcessPoolExecutor(1, WORKERS) as pool:
+        return pool.submit(call_seconds, JOBS.index(job), folder).result()
 
 
 def command_seconds(job: Job, folder: Path) -> float:
@@ -87,6 +80,7 @@ def cells(seconds: list[float]) -> list[str]:
 
 def main() -> None:
     os.environ.update(ONE_CORE)
+    os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)  # the fork server ignores sys.path
     WORKERS.set_forkserver_preload(["jobs"])
     rows = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -63,7 +63,9 @@ class Markers:
         self.random = np.random.default_rng(self.count)
         self.names = [f"M{i}" for i in range(self.count)]
         self.frequencies = self.random.dirichlet(np.full(len(self.alleles), 3.0), self.count)
-        self.chromosomes, self.cM = np.divmod(np.linspace(1, 159 if self.is_x else 3520, self.count + 1), 160)
+        self.chromosomes, self.cM = np.divmod(
+            np.linspace(10, 159 if self.is_x else 3520, self.count + 1), 160
+        )
 
     def founder(self) -> np.ndarray:
         return (self.random.random((2, self.count, 1)) > self.frequencies.cumsum(1)[:, :-1]).sum(-1)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import csv
+import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -206,3 +208,10 @@ JOBS = [
         lambda: learn("model.py:Swabs", analysis.learn_parameters, ["transfer", "background"]),
     ),
 ]
+
+
+def call_seconds(number: int, folder: Path) -> float:
+    os.chdir(folder)
+    start = time.process_time()
+    JOBS[number].call()
+    return time.process_time() - start
