@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from oobn.classes.counters import FIVE_STATES, AlleleCounter, UnobservedFounder, pool_unseen
@@ -123,21 +124,29 @@ class Paternity(Network):
         rest = min(reversed(locus.alleles), key=seen.__contains__)
         names = {allele: f"p{allele}".replace(".", "_") for allele in locus.alleles if allele != rest}
 
-        def build(**values: Any) -> Paternity:
+        def build(**values: Any) -> Paternity | FlatNetwork:
             p = {allele: values.pop(name) for allele, name in names.items()}
             silent = values.pop("silent", 0.0)
-            return self._with(locus=Locus(locus.name, p | {rest: 1 - sum(p.values())}, silent), **values)
+            values["locus"] = Locus(locus.name, p | {rest: 1 - sum(p.values())}, silent)
+            # A user's class may read values that change between calls, so only ours are remembered.
+            return _flat(type(self), **self._arguments | values) if self._is_ours else self._with(**values)
 
         values = {name: locus.frequencies[allele] for allele, name in names.items()}
         values |= {"silent": locus.silent} if locus.silent else {}
         values |= {"theta": self._arguments["theta"]} if "theta" in self._arguments else {}
-        network = flatten(self)
-        by_path = {network[node].path: finding for node, finding in findings.items()}
+        by_path = findings
+        if not all(isinstance(node, str) for node in findings):
+            network = flatten(self)
+            by_path = {network[node].path: finding for node, finding in findings.items()}
         return formula(build, "tf.tf_is_pf", by_path, values=values)
+
+    @property
+    def _is_ours(self) -> bool:
+        return type(self).__module__ == __name__
 
     def _ask(self, question: Callable[..., Any], genotypes: Mapping[str, Called]) -> Any:
         # Our own four have no mutation, so pooling only keeps the counters small.
-        is_pooled = len(self.locus.names) > 1 and type(self).__module__ == __name__
+        is_pooled = len(self.locus.names) > 1 and self._is_ours
         for name, called in genotypes.items():
             self._arguments_of(name, called)
         top = self.pooled(**genotypes) if is_pooled else self
@@ -152,6 +161,12 @@ class Paternity(Network):
     @classmethod
     def example(cls) -> Self:
         return cls(locus=FIVE_STATES)
+
+
+@lru_cache(maxsize=64)
+def _flat(kind: type[Paternity], **arguments: Any) -> FlatNetwork:
+    """A formula needs the network at some 15 other values, which stay the same when the findings change."""
+    return flatten(kind(**arguments))
 
 
 class PaternityWithCounters(Paternity):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import sympy
@@ -53,20 +54,12 @@ class Quotient:
         return cls(SYMBOLS[number], RING.constant(1))
 
     def __add__(self, other: Exact) -> Exact:
-        if other == 0:
-            return self
-        other = Quotient.of(other)
-        if self.below == other.below:
-            return Quotient(self.above + other.above, self.below)
-        return Quotient(self.above * other.below + other.above * self.below, self.below * other.below)
+        return self if other == 0 else _sum(self, other)
 
     def __mul__(self, other: Exact) -> Exact:
         if other == 0:
             return 0
-        other = Quotient.of(other)
-        if len(self.above) * len(other.above) > 100 * MOST_TERMS:
-            raise TooLong
-        return Quotient(self.above * other.above, self.below * other.below)
+        return self if other == 1 else _product(self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -75,6 +68,23 @@ class Quotient:
 
 
 Exact: TypeAlias = Quotient | Fraction | int
+
+
+# A contraction meets the same few pairs again and again, and each common factor takes long to find.
+@lru_cache(maxsize=1024)
+def _sum(a: Quotient, other: Exact) -> Quotient:
+    b = Quotient.of(other)
+    if a.below == b.below:
+        return Quotient(a.above + b.above, a.below)
+    return Quotient(a.above * b.below + b.above * a.below, a.below * b.below)
+
+
+@lru_cache(maxsize=1024)
+def _product(a: Quotient, other: Exact) -> Quotient:
+    b = Quotient.of(other)
+    if len(a.above) * len(b.above) > 100 * MOST_TERMS:
+        raise TooLong
+    return Quotient(a.above * b.above, a.below * b.below)
 
 
 class Writer:

@@ -13,7 +13,7 @@ from itertools import count
 
 import numpy as np
 
-from oobn.analysis.formulas.algebra import Exact, TooLong
+from oobn.analysis.formulas.algebra import Exact, Quotient, TooLong
 from oobn.analysis.formulas.recognition import ACTUAL, BASE, Number, Recogniser
 from oobn.analysis.formulas.vectors import Evaluation, Symbols, Vector
 from oobn.compiling.variables import Variable
@@ -80,8 +80,8 @@ class SymbolicProblem:
         self._entered, self._recognise, self.symbols, self._names = entered, recognise, symbols, names
         first = entered(BASE)
         base = with_plain_pairs(first.problem)
-        self._needed = sorted(with_ancestors(base.with_a_finding, base.structure.steps))
-        steps = {variable: base.structure.steps[variable] for variable in self._needed}
+        needed = sorted(with_ancestors(base.with_a_finding, base.structure.steps))
+        self._steps = steps = {variable: base.structure.steps[variable] for variable in needed}
         self._pool = pool_of(base, steps) if steps else None
         self._at = cache(self._problem)
         self.base = self._at(BASE)
@@ -93,8 +93,12 @@ class SymbolicProblem:
 
     def _problem(self, probe: int) -> Problem:
         problem = with_plain_pairs(self._entered(probe).problem)
-        steps = {variable: problem.structure.steps[variable] for variable in self._needed}
-        return with_pool(problem, steps, self._pool) if self._pool else problem
+        steps = {variable: problem.structure.steps[variable] for variable in self._steps}
+        if self._pool is None:
+            return problem
+        # Spaces that are equal by accident are one, so their numbers may differ between probes.
+        pooled = next(v for v, step in self._steps.items() if step.space == self._pool.space)
+        return with_pool(problem, steps, self._pool._replace(space=steps[pooled].space))
 
     def probability(self) -> Exact:
         base = self.base
@@ -121,8 +125,7 @@ class SymbolicProblem:
                     )
         tables = list(base.tables)
         for table in {step.table for step in expansion.rest.values() if step.kind in ("table", "uniform")}:
-            shape = tables[table].shape
-            tables[table] = _objects([self._entry(table, *at) for at in np.ndindex(shape[1:])]).reshape(shape)
+            tables[table] = self._entries(table)[None]
         layout, arithmetic = Layout(expansion.rest, expansion, base.widths), _Objects()
         factors = layout.factors(replace(base, tables=tables), arithmetic, pools)
         schedule, factors, _ = shrunk(layout, factors, NOTHING, arithmetic, 1000, MOST_CONTRACTION)
@@ -210,9 +213,23 @@ class SymbolicProblem:
             return self.symbols.named(f"the entry {words}", number(ACTUAL), words)
         return found
 
+    def _entries(self, table: int) -> Array:
+        """Most are 0 or 1 at every probe, and need no recognising."""
+        first, *others = (self._table(table, probe) for probe in (ACTUAL, BASE, BASE + 1))
+        is_whole = (first == first.round()) & (first == others[0]) & (first == others[1])
+        entries = first.astype(int).astype(object)
+        for place in np.argwhere(~is_whole).tolist():
+            entry = self._entry(table, *place)
+            entries[tuple(place)] = _as_quotient(entry) if isinstance(entry, Fraction) else entry
+        return entries
+
     def _all_recognised(self, table: int) -> bool:
         places = np.ndindex(self._table(table, BASE).shape)
         return all(self._recognise(self._number(table, place)) is not None for place in places)
+
+
+_as_quotient = cache(Quotient.of)
+"""Sums and products of quotients are remembered, and those of fractions are not."""
 
 
 def _objects(values: Sequence[Exact]) -> Array:

@@ -20,7 +20,8 @@ from oobn.nodes import Array
 
 ACTUAL, BASE = 0, 1
 """Probes from 1 up are at random. Probe -j is BASE, but for parameter number j - 1."""
-DEGREES = ((1, 0), (1, 1), (2, 0), (2, 1), (3, 0), (2, 2))
+LINEAR = (1, 0)
+DEGREES = (LINEAR, (1, 1), (2, 0), (2, 1), (3, 0), (2, 2))
 """Of the numerator and the denominator, in the order in which they are tried."""
 MOST_COEFFICIENTS = 40
 LARGEST_DENOMINATOR = 1000
@@ -70,16 +71,21 @@ class Recogniser:
             above, below = (_monomials(used, degree) for degree in degrees)
             if len(above) + len(below) > MOST_COEFFICIENTS:
                 continue
-            probes = range(len(above) + len(below) + 3)
+            # The probes that found the parameters count too. Three more than needed check the fit.
+            probes = [*range(len(above) + len(below) + 2 - len(used)), *(-1 - j for j in used)]
             numbers = np.array([number(probe) for probe in probes])
             # above(x) - number x below(x) = 0 is linear in the coefficients.
             system = np.hstack([self._at(above, probes), -numbers[:, None] * self._at(below, probes)])
-            if (coefficients := _small_solution(system)) and any(coefficients[len(above) :]):
-                numerator = _polynomial(above, coefficients[: len(above)])
-                return numerator * _polynomial(below, coefficients[len(above) :]).inverse()
+            solution = _least_solution(system)
+            simple = [Fraction(value).limit_denominator(LARGEST_DENOMINATOR) for value in solution]
+            if _solves(system, np.array(simple, float)) and any(simple[len(above) :]):
+                numerator = _polynomial(above, simple[: len(above)])
+                return numerator * _polynomial(below, simple[len(above) :]).inverse()
+            if degrees == LINEAR and _solves(system, solution):
+                break  # as the share of an unseen allele is; higher degrees make no coefficient simpler
         return None
 
-    def _at(self, monomials: list[tuple[int, ...]], probes: range) -> Array:
+    def _at(self, monomials: list[tuple[int, ...]], probes: list[int]) -> Array:
         points = map(self.values_at, probes)
         return np.array(
             [[prod(point[j] for j in monomial) for monomial in monomials] for point in points], float
@@ -90,14 +96,17 @@ def _monomials(parameters: list[int], degree: int) -> list[tuple[int, ...]]:
     return [each for n in range(degree + 1) for each in combinations_with_replacement(parameters, n)]
 
 
-def _small_solution(system: Array) -> list[Fraction] | None:
-    """Simple fractions, not all 0, whose sum with each row as weights is 0."""
+def _least_solution(system: Array) -> Array:
+    """The coefficients, the largest of them 1, whose sums with the rows as weights come nearest to 0."""
     sizes = np.linalg.norm(system, axis=0)
-    solution = np.linalg.svd(system / sizes)[2][-1] / sizes
+    solution: Array = np.linalg.svd(system / sizes)[2][-1] / sizes
     solution /= solution[abs(solution).argmax()]
-    found = [Fraction(value).limit_denominator(LARGEST_DENOMINATOR) for value in solution]
-    terms = system * np.array(found, float)
-    return found if (abs(terms.sum(1)) <= ROUNDING * abs(terms).sum(1)).all() else None
+    return solution
+
+
+def _solves(system: Array, coefficients: Array) -> bool:
+    terms = system * coefficients
+    return bool((abs(terms.sum(1)) <= ROUNDING * abs(terms).sum(1)).all())
 
 
 def _polynomial(monomials: list[tuple[int, ...]], coefficients: list[Fraction]) -> Quotient:
