@@ -40,11 +40,11 @@ def pool_of(problem: Problem, steps: dict[int, Step]) -> Pool | None:
     if space in selectors or any(step.kind == "map" and step.space == space for step in steps.values()):
         return None
     usual, is_real = usual_state(problem, space)
-    members = is_real.copy()
-    for variable in problem.observed:
+    members, cases = is_real & (_times_seen(problem, space) == 0), np.arange(problem.count)
+    members[cases, usual] = True
+    for variable, weights in problem.weights.items():
         if all_steps[variable].space == space:
-            weights = problem.likelihood(variable)
-            members &= weights == weights[np.arange(problem.count), usual, None]
+            members &= weights == weights[cases, usual, None]
     tables, before = _touching(problem, steps, space), None
     while (count := int(members.sum())) != before and count > problem.count:
         before = count
@@ -69,11 +69,9 @@ def with_pool(problem: Problem, steps: dict[int, Step], pool: Pool) -> Problem:
                     values[..., 0] = (whole * _on(members, axis, values.ndim)).sum(-1)
                     values *= _on(is_used, axis, values.ndim)
         tables[table] = values
-    observed = [variable for variable in problem.observed if problem.structure.steps[variable].space == space]
-    codes, place = problem.codes.copy(), np.where(is_apart, is_apart.cumsum(1), 0)
-    for variable in observed:
-        row = codes[problem.position[variable]]
-        row[:] = np.where(row >= 0, place[np.arange(problem.count), np.maximum(row, 0)], row)
+    observed, place = _observed_in(problem, space), np.where(is_apart, is_apart.cumsum(1), 0)
+    codes, before = problem.codes.copy(), problem.codes[observed]
+    codes[observed] = np.where(before >= 0, place[np.arange(problem.count), np.maximum(before, 0)], before)
     return replace(
         problem,
         tables=tables,
@@ -81,7 +79,8 @@ def with_pool(problem: Problem, steps: dict[int, Step], pool: Pool) -> Problem:
         widths=tuple(width if s == space else w for s, w in enumerate(problem.widths)),
         codes=codes,
         weights={
-            v: np.take_along_axis(w, order, 1) if v in observed else w for v, w in problem.weights.items()
+            v: np.take_along_axis(w, order, 1) if problem.structure.steps[v].space == space else w
+            for v, w in problem.weights.items()
         },
     )
 
@@ -89,18 +88,28 @@ def with_pool(problem: Problem, steps: dict[int, Step], pool: Pool) -> Problem:
 def _touching(problem: Problem, steps: dict[int, Step], space: int) -> dict[int, Step]:
     """The tables that have an axis in the space, each with a step that uses it."""
     axes = problem.structure.axes
-    return {table: step for step in steps.values() for table in step.tables if space in axes.get(table, ())}
+    users = {step.table: step for step in steps.values() if step.kind != "choice"}
+    return {table: step for step in users.values() for table in step.tables if space in axes.get(table, ())}
 
 
 def usual_state(problem: Problem, space: int) -> tuple[Array, Array]:
     """For each case, a state that is observed least often; and which states are not padding."""
     states = np.arange(problem.widths[space])
     is_real = np.broadcast_to(states < problem.sizes[space][:, None], (problem.count, len(states)))
-    rows = [
-        i for i, variable in enumerate(problem.observed) if problem.structure.steps[variable].space == space
-    ]
-    seen = (problem.codes[rows, :, None] == states).sum(0)
-    return np.where(is_real, seen, np.inf).argmin(1), is_real
+    return np.where(is_real, _times_seen(problem, space), np.inf).argmin(1), is_real
+
+
+def _observed_in(problem: Problem, space: int) -> list[int]:
+    """The rows of `problem.codes` whose variables have that space."""
+    steps = problem.structure.steps
+    return [row for row, variable in enumerate(problem.observed) if steps[variable].space == space]
+
+
+def _times_seen(problem: Problem, space: int) -> Array:
+    """For each case and state, how many findings are that state."""
+    codes, width = problem.codes[_observed_in(problem, space)], problem.widths[space]
+    cells = (codes + width * np.arange(problem.count))[codes >= 0]
+    return np.bincount(cells, minlength=problem.count * width).reshape(-1, width)
 
 
 def _alike(values: Array, spaces: tuple[int, ...], space: int, usual: Array, pool: Array) -> Array:

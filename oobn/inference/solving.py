@@ -25,6 +25,8 @@ MOST_AXES = 30
 """Only variables with one state can add up to more in one product, and shrinking removes those."""
 FEW_AXES = 5
 """With more, numpy transposes far more slowly than it gathers the cells in a given order."""
+LIFTED_REST = 0.9
+"""Lifting is priced only if it leaves less than this share of the variables."""
 HEAP_CELLS = 16_000
 """Memory for more numbers than this comes straight from the system at first."""
 
@@ -98,8 +100,8 @@ def recipe_for(problem: Problem, query: Query, cases: int) -> Recipe:
     expansion = expand_partly(structure, pattern, query.keep)
     recipe = expanded_recipe(expansion, query, widths)
     if recipe.schedule and not query.keep and recipe.cost * cases > ORDERING_COST * len(recipe.layout.scopes):
-        lifted = expanded_recipe(expansion.lifted, query, widths)
-        return lifted if lifted.cost < recipe.cost else recipe
+        if len(expansion.lifted.rest) < LIFTED_REST * len(expansion.rest):
+            return min(recipe, expanded_recipe(expansion.lifted, query, widths), key=lambda each: each.cost)
     return recipe
 
 
@@ -172,9 +174,11 @@ class Solver:
         return together(problem, self.query, groups, offers)
 
     def _recipe(self, problem: Problem, wider: Recipe | None) -> Recipe:
-        """A part of a batch gets a recipe of its own only if it takes longer than ordering its factors."""
-        if wider and not (fitted := wider.fitted(problem)).is_worth_shrinking(problem.count, self.budget):
-            return fitted
+        """A narrower problem gets a recipe of its own only if it is slow, and far unlike the wider one."""
+        if wider:
+            fitted = wider.fitted(problem)
+            if 2 * fitted.cost > wider.cost or not fitted.is_worth_shrinking(problem.count, self.budget):
+                return fitted
         if self.expansion:
             return expanded_recipe(self.expansion, self.query, problem.widths)
         if self.may_expand:

@@ -71,8 +71,14 @@ class Entered:
         query = Query(tuple([variable.index for variable in variables]), separately and bool(variables))
         found = self.compiled.engine.answer(self.problem, self.rows, query, self.limits)
         self.refuse_impossible(found.log_evidence)
-        scopes = [[variable] for variable in variables] if separately else [variables]
         error = float(np.max(found.error)) if self.limits.error else 0.0
+        if separately and not self.shape and self.only_row is None:  # the usual query, of hundreds of nodes
+            names = self.compiled.root.row_names
+            return [
+                Posterior((variable.path,), (variable.node.states,), values[0], names, error)
+                for variable, values in zip(variables, found.posteriors, strict=True)
+            ]
+        scopes = [[variable] for variable in variables] if separately else [variables]
         return [
             self.posterior(scope, values, error)
             for scope, values in zip(scopes, found.posteriors, strict=True)

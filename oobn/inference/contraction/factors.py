@@ -79,8 +79,8 @@ def _option(count: int, chosen: int, width: int) -> Array:
 
 def _merged(factor: Array, parents: Scope) -> Array:
     """The diagonal, where one variable is several of a node's parents."""
-    distinct = list(dict.fromkeys(parents))
-    if len(distinct) == len(parents):
+    if len(parents) == len(set(parents)):
         return factor
+    distinct = list(dict.fromkeys(parents))
     diagonal: Array = np.einsum(factor, [*map(distinct.index, parents), ...], [*range(len(distinct)), ...])
     return diagonal

@@ -74,7 +74,8 @@ def _elimination(
         others.discard(variable)
     # Whole numbers, so that adding and taking away a neighbour leaves no rounding error.
     bits = {variable: round(1000 * log(size)) for variable, size in sizes.items()}
-    weight = {variable: sum(bits[v] for v in others) for variable, others in near.items()}
+    bits_of = bits.__getitem__
+    weight = {variable: sum(map(bits_of, others)) for variable, others in near.items()}
 
     def score(variable: int) -> tuple[float, int]:
         noise = random.uniform(1, 1.5 if by_fill else 1.15) if random else 1
@@ -83,7 +84,7 @@ def _elimination(
             return (weight[variable] - 2 * bits[variable] * (variable in early)) * noise, 0
         if len(others) > 60:
             return float("inf"), weight[variable]
-        fill = sum(bits[a] * sum(bits[b] for b in others - near[a] if b != a) for a in others)
+        fill = sum(bits[a] * (sum(map(bits_of, others - near[a])) - bits[a]) for a in others)
         return fill * noise, weight[variable]
 
     scores = {variable: score(variable) for variable in near if variable not in keep}
@@ -102,7 +103,7 @@ def _elimination(
             mine.remove(variable)
             added = others - mine - {other}
             mine |= added
-            weight[other] += sum(bits[v] for v in added) - bits[variable]
+            weight[other] += sum(map(bits_of, added)) - bits[variable]
             if by_fill:
                 changed.update(*(mine & near[v] for v in added))
         for other in sorted(changed):

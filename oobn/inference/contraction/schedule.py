@@ -122,6 +122,10 @@ class Schedule:
             kernels.append((left, right, subscripts, spent if work > 256 else []))
         return kernels
 
+    @cached_property
+    def _padding_shapes(self) -> list[tuple[int, ...]]:
+        return [(*map(self.sizes.__getitem__, scope), 1) for scope in self.padding]
+
     def _stack(self, i: int) -> Stack:
         if i not in self._stacks:
             left, right, scope = self.pairs[i]
@@ -140,10 +144,7 @@ class Schedule:
 
     def run(self, factors: Sequence[Array], arithmetic: Plain, keep_all: bool = False) -> list[Array]:
         """The values of all factors. Those that are spent are emptied, unless `keep_all`."""
-        values = [
-            *factors,
-            *(np.full((*map(self.sizes.__getitem__, s), 1), arithmetic.one) for s in self.padding),
-        ]
+        values = [*factors, *[_filled(shape, arithmetic.one) for shape in self._padding_shapes]]
         is_plain, einsum, empty = arithmetic is PLAIN, np.einsum, np.empty(0)
         for step, (left, right, subscripts, spent) in enumerate(self._kernels):
             a, b = values[left], values[right]
@@ -162,6 +163,9 @@ class Schedule:
                 for i in spent:
                     values[i] = empty
         return values
+
+
+_filled = lru_cache(maxsize=128, typed=True)(np.full)  # exact arithmetic has 1, and not 1.0
 
 
 @lru_cache(maxsize=512)

@@ -55,20 +55,23 @@ _ONLY = np.zeros((1, 1), np.intp)
 def _possible_states(scopes: tuple[Scope, ...], factors: list[Array], zero: float) -> dict[int, Array]:
     """For each variable, a mask over its states and the cases, found by passing zeros between factors."""
     possible: dict[int, Array] = {}
+    masks = {i: np.not_equal(factor, zero, order="C") for i, factor in enumerate(factors)}
+    masks = {i: mask for i, mask in masks.items() if np.count_nonzero(mask) < mask.size}
     holders: dict[int, list[int]] = {}
-    for i, scope in enumerate(scopes):
-        for variable in scope:
+    for i in masks:
+        for variable in scopes[i]:
             holders.setdefault(variable, []).append(i)
-    waiting, is_waiting = deque(range(len(scopes))), [True] * len(scopes)
+    waiting, is_waiting = deque(masks), dict.fromkeys(masks, True)
     while waiting:
         i = waiting.popleft()
-        scope, mask = scopes[i], factors[i] != zero
+        scope, mask = scopes[i], masks[i]
         for axis, variable in enumerate(scope):
             if variable in possible:
                 mask = mask & _along(possible[variable], axis, len(scope))
-        for axis, variable in enumerate(scope):
-            found = mask.any(tuple(other for other in range(len(scope)) if other != axis))
-            if (found != possible.get(variable, True)).any():
+        for variable in scope:
+            found = np.logical_or.reduce(mask.reshape(len(mask), -1, mask.shape[-1]), 1)
+            mask = np.logical_or.reduce(mask)  # the next variable's axis is now the first
+            if np.count_nonzero(found != possible.get(variable, True)):
                 possible[variable] = found
                 for other in holders[variable]:
                     if not is_waiting[other]:
