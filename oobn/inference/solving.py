@@ -99,10 +99,12 @@ def recipe_for(problem: Problem, query: Query, cases: int) -> Recipe:
         return plain_recipe(problem, query)
     expansion = expand_partly(structure, pattern, query.keep)
     recipe = expanded_recipe(expansion, query, widths)
-    if recipe.schedule and not query.keep and recipe.cost * cases > ORDERING_COST * len(recipe.layout.scopes):
-        if len(expansion.lifted.rest) < LIFTED_REST * len(expansion.rest):
-            return min(recipe, expanded_recipe(expansion.lifted, query, widths), key=lambda each: each.cost)
-    return recipe
+    if query.keep or not recipe.schedule or recipe.cost * cases <= ORDERING_COST * len(recipe.layout.scopes):
+        return recipe
+    if len(expansion.lifted.rest) >= LIFTED_REST * len(expansion.rest):
+        return recipe
+    lifted = expanded_recipe(expansion.lifted, query, widths)
+    return lifted if lifted.cost < recipe.cost else recipe
 
 
 def plain_recipe(problem: Problem, query: Query) -> Recipe:

@@ -23,7 +23,7 @@ from oobn.classes import (
     Trace,
     compare_contributors,
 )
-from oobn.classes.likelihood import kinship
+from oobn.classes.likelihood.bystanders import FEWEST
 from oobn.classes.paper import Paternity
 
 NONE = Mutation()
@@ -84,37 +84,38 @@ def test_no_arrow_leads_from_a_person_to_a_mixture_without_them():
 
 
 @pytest.mark.parametrize(("theta", "silent"), [(0, 0), (0, 0.05), (0.03, 0)])
-def test_many_candidates_are_weighed_as_few_are(monkeypatch, theta, silent):
+def test_many_candidates_are_weighed_as_few_are(theta, silent):
     rng = np.random.default_rng(1)
     panel = Panel(Locus(name, LOCUS.frequencies, silent) for name in ("vWA", "D12S391", "DXS101"))
-    men = [f"F{i}" for i in range(4)]
+    men = [f"F{i}" for i in range(FEWEST + 1)]
     profiles = {
         p: {name: tuple(rng.choice(LOCUS.alleles, 2)) for name in panel.names} for p in [*men, *"MCD"]
     }
     for man in men:
         profiles[man]["DXS101"] = (profiles[man]["DXS101"][0],) * 2
     profiles["F1"] |= {"vWA": None, "D12S391": ("8", "F")}
-    hypotheses = {man: Pedigree(dict.fromkeys("CD", (man, "M"))) for man in men}
+    hypotheses = {man: Pedigree(dict.fromkeys("CD", (man, "M"))) for man in men[:4]}
     hypotheses["none"] = Pedigree(dict.fromkeys("CD", ("AF", "M")), others=men)
     model = Kinship(panel, theta, Mutation(Equal(0.01), Equal(0.01)))
-    compare = partial(
-        model.compare, hypotheses, profiles, sexes={"C": "female", "D": "female"}, dropout={"F2": 0.1}
-    )
-    together = compare()
-    monkeypatch.setattr(kinship, "FEWEST", 2)
-    apart = compare()
-    assert apart.totals == exact(together.totals) and apart.log_likelihoods == exact(together.log_likelihoods)
+    sexes = dict.fromkeys(men, "male") | dict.fromkeys("MCD", "female")
+    evidence = model.evidence(profiles, {"F2": 0.1}, sexes=sexes)
+    apart = model.weigh(hypotheses, evidence)
+    # These two put everyone into each network.
+    arrangement = next(model.linkage.arrangements(panel, evidence.typed(panel)))
+    totals = [model.total(each, evidence, arrangement).log_likelihood for each in hypotheses.values()]
+    by_locus = [model.each_alone(each, evidence, None)[0] for each in hypotheses.values()]
+    assert apart.totals == exact(np.array(totals)) and apart.log_likelihoods == exact(np.array(by_locus))
 
 
-def test_many_suspects_of_a_mixture(monkeypatch):
-    profiles = {f"S{i}": {"L": call} for i, call in enumerate([("8", "9"), ("8", "8"), ("9", "10")])}
-    hypotheses = {name: Contributors(name, 1) for name in profiles} | {"none": Contributors(unknown=2)}
-    compare = partial(
-        Kinship(LOCUS, 0.1, NONE).compare, hypotheses, profiles, trace=Trace({"L": ["8", "9"]}, 0.1)
-    )
-    together = compare()
-    monkeypatch.setattr(kinship, "FEWEST", 2)
-    assert compare().totals == exact(together.totals)
+def test_many_suspects_of_a_mixture():
+    calls = [("8", "9"), ("8", "8"), ("9", "10")]
+    profiles = {f"S{i}": {"L": calls[i % 3]} for i in range(FEWEST + 1)}
+    hypotheses = {name: Contributors(name, 1) for name in ("S0", "S1", "S2")}
+    hypotheses["none"] = Contributors(unknown=2)
+    model, trace = Kinship(LOCUS, 0.1, NONE), Trace({"L": ["8", "9"]}, 0.1)
+    evidence = model.evidence(profiles, trace=trace)
+    together = [model.each_alone(each, evidence, None)[0].sum() for each in hypotheses.values()]
+    assert model.weigh(hypotheses, evidence).totals == exact(together)
 
 
 def test_an_inbred_founder():
