@@ -33,8 +33,6 @@ POINT_COST, VALUE_COST = 1_500, 12
 """The time to make a point and keep its sums; and for each value at it."""
 SHORT_WAIT = 150e6
 """An exact answer that takes less than this is not worth a rival."""
-REAL_SHARE = 0.04
-"""For separate posteriors, the share of an idle draw that stays on the real states. See docs/bound.md."""
 SMALLEST_ERROR = 1e-11
 """Below this, rounding is no longer negligible."""
 
@@ -85,17 +83,18 @@ class _Batch:
         self.draws, self.spaces = Counter(step.table for step in draws), {s.table: s.space for s in draws}
 
         selectors = {steps[step.parents[0]].space for step in steps.values() if step.kind == "choice"}
-        asked = [*problem.with_a_finding, *self.keep]
+        asked = problem.with_a_finding if query.separately else (*problem.with_a_finding, *self.keep)
         self.degrees = {
-            table: self.draws[table] if query.separately else most_draws(steps, table, asked)
+            # A separate posterior asks about one more draw at a time.
+            table: most_draws(steps, table, asked) + (1 if query.separately else 0)
             for table, space in self.spaces.items()
             if space not in selectors and passes_simply(steps, table)
         }
         """The urns that get an unused state, and how many of their draws can matter at once."""
         self.padded = {self.spaces[table] for table in self.degrees}
-        self.rest, self.tolerance = 1.0, limits.error
+        self.tolerance = limits.error
         if query.separately:
-            self.rest, self.tolerance = 1 - REAL_SHARE, limits.error / (1 + 1 / REAL_SHARE)
+            self.tolerance = limits.error / (2 + len(self.degrees)) / (1 + limits.error)
         elif query.keep:
             self.tolerance = limits.error / (2 + limits.error)
 
@@ -130,16 +129,20 @@ class _Batch:
             count = len(next(iter(q.values())))
             spent += count * (bounded.sized.each + POINT_COST + VALUE_COST * prod(shape))
             self.limits.check(spent)
-            return bounded.at(q)[:, *map(slice, shape)].reshape(count, -1)
+            found = bounded.at(q)[:, *map(slice, shape)].reshape(count, -1)
+            if not self.query.separately:
+                return found
+            # Together, these polynomials cover that of any state of any node. See docs/bound.md.
+            return np.hstack([found, *(found * (1 - q[table][:, -1:]) for table in self.degrees)])
 
         urns = {
-            table: Urn(padded.tables[table][0], count, self.degrees[table], self.rest)
+            table: Urn(padded.tables[table][0], count, self.degrees[table], True)
             if table in self.degrees
-            else Urn(padded.tables[table][0], count, count, 0.0)
+            else Urn(padded.tables[table][0], count, count, False)
             for table, count in self.draws.items()
         }
         found = BoundedSum(urns, values, self.tolerance).run()
-        total = found.values.sum(keepdims=True)
+        total = found.values[:1] if self.query.separately else found.values.sum(keepdims=True)
         if not total and solve(at_means(case, self.draws), NOTHING, self.limits).log_evidence > -np.inf:
             raise TooLarge("The findings are too improbable for a bounded sum.")  # the 0 is an underflow
         if not self.query.keep:
@@ -155,7 +158,7 @@ class _Batch:
         posteriors = {v: PLAIN.share(sums[: case.width(v)].clip(0), total) for v, sums in marginals.items()}
         posteriors = followed(case, self.barren, posteriors)
         wanted = [posteriors[variable][None] * (total > 0) for variable in self.query.keep]
-        return Answer(PLAIN.log(total), wanted, found.error * (1 + 1 / REAL_SHARE))
+        return Answer(PLAIN.log(total), wanted, found.error * (1 + PLAIN.share(found.values, total).sum()))
 
     def _points(self, widths: Widths) -> int:
         """A guess at the number of points, fitted to pedigrees. The bound does not rest on it."""
@@ -163,13 +166,12 @@ class _Batch:
         width = sum(widths[space] for space in self.spaces.values())
         growth = 1.62 * (4e-8 / self.tolerance) ** 0.017 * (100 / self.least_total) ** 0.04
         guess = width * (4 + 0.6 * max(growth, 1.1) ** min(degree, 100)) * len(self.draws) ** 2
+        joint = () if self.query.separately else self.keep
         if len(self.degrees) < len(self.draws):
             guess *= 8
-        elif self.query.separately:
-            guess *= 2
-        elif any(self.structure.steps[variable].space in self.padded for variable in self.keep):
+        elif any(self.structure.steps[variable].space in self.padded for variable in joint):
             guess += 3 * width**2
-        elif self.keep:
+        elif joint:
             guess *= 2.5
         return int(min(guess, degree * comb(2 * width + degree // 2, degree // 2)))
 

@@ -42,8 +42,8 @@ class Urn(NamedTuple):
     draws: int
     degree: int
     """The most draws that matter at once."""
-    rest: float
-    """The share of what q leaves of 1 that goes to the last state, which must then be an unused one."""
+    has_unused_state: bool
+    """Its last state then takes what the others leave of 1."""
 
 
 class Sum(NamedTuple):
@@ -69,18 +69,18 @@ class BoundedSum:
         self.urn_of = np.repeat(np.arange(len(urns)), [len(urn.alpha) for urn in urns.values()])
         self.alpha = np.concatenate([urn.alpha for urn in urns.values()])
         self.totals = np.array([urn.alpha.sum() for urn in urns.values()])
-        self._use_rules([urn.degree for urn in urns.values()], [urn.rest for urn in urns.values()])
+        self._use_rules([urn.degree for urn in urns.values()], [urn.has_unused_state for urn in urns.values()])
         self.at_mean, least_degrees, noise = self._first_look()
         self.scales = scales(tuple(zip(self.totals.tolist(), least_degrees, self.degrees, strict=True)))
         if noise > tolerance or self.scales.errors.min() > tolerance / 100:
             # With nothing in the unused states, every term has the full degree and none cancels.
-            self._use_rules([urn.draws for urn in urns.values()], [0.0] * len(urns))
+            self._use_rules([urn.draws for urn in urns.values()], [False] * len(urns))
             self.scales = scales(tuple(zip(self.totals.tolist(), self.degrees, self.degrees, strict=True)))
         self.tilted: dict[Levels, Array] = {}
         self.plain: dict[tuple[Levels, int], Array] = {}
         """The weighted sum over each grid of Gauss nodes: tilted, or at one of the nodes of the scale."""
 
-    def _use_rules(self, degrees: list[int], rests: list[float]) -> None:
+    def _use_rules(self, degrees: list[int], rests: list[bool]) -> None:
         self.degrees, self.rests = degrees, rests
         self.nodes, self.weights, self.tilts, self.factors = gammas(self.alpha, max(degrees))
 
@@ -108,7 +108,7 @@ class BoundedSum:
         for table, columns, rest in zip(self.urns, self.columns, self.rests, strict=True):
             values = q[table] = scaled[:, columns].copy()
             if rest:
-                values[:, -1] = rest * (1 - values.sum(1))
+                values[:, -1] = 1 - values.sum(1)
         return q
 
     def run(self) -> Sum:
