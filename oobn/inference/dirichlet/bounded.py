@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from math import comb, log, log2, prod
@@ -18,7 +19,7 @@ from oobn.inference.dirichlet.cubature import at_means
 from oobn.inference.dirichlet.degrees import most_draws, passes_simply
 from oobn.inference.dirichlet.lifting import POINT, Lifted
 from oobn.inference.dirichlet.ordering import searched_path
-from oobn.inference.dirichlet.polynomial import Polynomial, Program
+from oobn.inference.dirichlet.polynomial import Demands, Polynomial, Program
 from oobn.inference.dirichlet.rewriting import with_fixed_choices, with_known_draws
 from oobn.inference.dirichlet.surpluses import BoundedSum, Urn
 from oobn.inference.limits import Limits
@@ -57,7 +58,7 @@ def bounded_sum(problem: Problem, query: Query, limits: Limits, to_beat: float) 
     cases = in_chunks(problem.count, 1)
 
     def run() -> Answer:
-        return gathered(problem, query, cases, (batch.answer(simpler.take(case)) for case in cases))
+        return gathered(problem, query, cases, batch.answers(simpler))
 
     # An exact answer is worth twice the time.
     return Offer(cost, total, cells, run, is_exact=False) if 2 * total < to_beat else None
@@ -107,27 +108,41 @@ class _Batch:
     def demands(self, widths: Widths) -> tuple[float, float]:
         """The time and the cells for a case."""
         points, cost, cells = self._points(widths), float(CASE_COST), 0.0
-        padded = tuple(width + (space in self.padded) for space, width in enumerate(widths))
         # Separate posteriors are needed only at the points of the sum, not at those of its bound.
         for program, share in zip(self._programs(widths), (1, 0.25), strict=False):
-            sized = program.sized(padded)
+            sized = self._demands(program, widths)
             values = prod(widths[self.structure.steps[variable].space] for variable in program.joint)
             cost += sized.once + points * share * (sized.each + POINT_COST + VALUE_COST * values)
             cells += sized.cells + points * values
         return cost, cells
 
-    def answer(self, case: Problem) -> Answer:
-        padded = case
-        for space in self.padded:
-            padded = _with_unused_state(padded, space)
-        bounded, *separate = (Polynomial(program, padded) for program in self._programs(case.widths))
+    def _demands(self, program: Program, widths: Widths) -> Demands:
+        return _demands(program, tuple(width + (space in self.padded) for space, width in enumerate(widths)))
+
+    def answers(self, problem: Problem) -> Iterator[Answer]:
+        """Cases with the same tables share the products of those."""
+        has_one_row = all(len(values) == 1 for values in (*problem.tables, *problem.sizes))
+        for cases in in_chunks(problem.count, problem.count if has_one_row else 1):
+            padded = alike = problem.take(cases)
+            for space in self.padded:
+                padded = _with_unused_state(padded, space)
+            programs = self._programs(alike.widths)
+            shared = [program.shared_factors(padded.take(slice(1))) for program in programs]
+            for case in in_chunks(alike.count, 1):
+                one = padded.take(case)
+                polynomials = (
+                    Polynomial(each, one, given) for each, given in zip(programs, shared, strict=True)
+                )
+                yield self._answer(alike.take(case), one, *polynomials)
+
+    def _answer(self, case: Problem, padded: Problem, bounded: Polynomial, *separate: Polynomial) -> Answer:
         shape = [case.width(variable) for variable in bounded.program.joint]
-        spent = bounded.sized.once
+        spent, each, _ = self._demands(bounded.program, case.widths)
 
         def values(q: dict[int, Array]) -> Array:
             nonlocal spent
             count = len(next(iter(q.values())))
-            spent += count * (bounded.sized.each + POINT_COST + VALUE_COST * prod(shape))
+            spent += count * (each + POINT_COST + VALUE_COST * prod(shape))
             self.limits.check(spent)
             found = bounded.at(q)[:, *map(slice, shape)].reshape(count, -1)
             if not self.query.separately:
@@ -153,7 +168,9 @@ class _Batch:
             return Answer(PLAIN.log(total), [joint], 2 * found.error / (1 - found.error))
         marginals = {}
         for polynomial in separate:
-            self.limits.check(spent + len(found.weights) * polynomial.sized.each)
+            self.limits.check(
+                spent + len(found.weights) * self._demands(polynomial.program, case.widths).each
+            )
             marginals = polynomial.marginals(found.q, found.weights)
         posteriors = {v: PLAIN.share(sums[: case.width(v)].clip(0), total) for v, sums in marginals.items()}
         posteriors = followed(case, self.barren, posteriors)
@@ -209,6 +226,9 @@ def _program(
     sizes = (*network.sizes(widths).items(), (POINT, points))
     keep, apart = (POINT, *network.joint), tuple(network.products)
     return Program(network, searched_path(tuple(network.scopes), sizes, keep, apart, cases))
+
+
+_demands = lru_cache(maxsize=1024)(Program.demands)
 
 
 def _with_unused_state(case: Problem, space: int) -> Problem:

@@ -46,7 +46,7 @@ class Probe(NamedTuple):
 
 
 class Lifted:
-    """The factors are those of `factors`, with the probes last, and then one over POINT for each draw."""
+    """The factors are tables, vectors, links and ones, with the probes last; then one for each draw."""
 
     def __init__(self, steps: dict[int, Step], pattern: Pattern, query: Query) -> None:
         self.steps, self.joint = steps, () if query.separately else query.keep
@@ -81,34 +81,42 @@ class Lifted:
         self._ones: list[Scope] = [*((v,) for v, count in uses.items() if count == 1), (), *probes]
         self.scopes: list[Scope] = [*given, *self._ones, *priors]
         self._variables = sorted(variable for variable in uses if variable >= 0)
+        self._first_link = len(given) - len(self._links)
+        self._first_vectors = self._first_link - len(self._vectors)
+        self._holders = {i: [n for n, scope in enumerate(self.scopes) if i in scope] for i in self.products}
+        self.of_findings = set(range(self._first_vectors, self._first_link)).union(*self._holders.values())
+        """The numbers of the factors that differ between cases with the same tables."""
 
     def sizes(self, widths: tuple[int, ...]) -> dict[int, int]:
         """Of all variables and indexes but POINT."""
         return {v: widths[self.steps[v].space] for v in self._variables} | self._index_sizes
 
-    def factors(self, case: Problem) -> tuple[list[Array], dict[int, int]]:
-        """And the sizes of the `products`. Those that are equal, as where siblings share alleles, are one."""
+    def shared_factors(self, case: Problem) -> dict[int, Array]:
+        """By their numbers, the factors that need no findings."""
         tables = Layout(self._tables, None, case.widths).factors(replace(case, observed=()), PLAIN)
+        sizes = self.sizes(case.widths)
+        ones = [np.ones([sizes[variable] for variable in scope]) for scope in self._ones]
+        factors = {number: table[..., 0] for number, table in enumerate(tables)}
+        factors |= enumerate([*(values for _, values in self._links), *ones], self._first_link)
+        return {number: values for number, values in factors.items() if number not in self.of_findings}
+
+    def factors_of_findings(self, case: Problem) -> tuple[dict[int, Array], dict[int, int]]:
+        """And the case's `sizes`. Of the `products`, equal ones are one, as where siblings share alleles."""
         outputs, sizes = self._circuit.run(case, PLAIN), self.sizes(case.widths)
-        factors = [
-            *(table[..., 0] for table in tables),
-            *(
-                values.reshape(*vectors.numbers.shape, -1)
-                for (_, vectors), values in zip(self._vectors, outputs, strict=False)
-            ),
-            *(values for _, values in self._links),
-            *(np.ones([sizes[variable] for variable in scope]) for scope in self._ones),
-        ]
-        for index, vectors in zip(self.products, outputs[len(self._vectors) :], strict=True):
+        shapes = [(*vectors.numbers.shape, -1) for _, vectors in self._vectors]
+        factors = dict(enumerate(map(np.reshape, outputs, shapes), self._first_vectors))
+        for index, vectors in zip(self.products, outputs[len(shapes) :], strict=True):
             first_equal = (abs(vectors - vectors[:, 0]) <= ROUNDING * vectors).all(2).argmax(1)
-            kept = np.unique(first_equal)
+            kept = np.flatnonzero(np.bincount(first_equal))
+            for number in self._holders[index]:
+                scope = self.scopes[number]
+                values = factors[number] if number in factors else self._links[number - self._first_link][1]
+                if scope[-1] == index:  # the link that sets it
+                    factors[number] = values @ np.equal.outer(first_equal, kept)
+                else:
+                    factors[number] = values.take(kept, scope.index(index))
             sizes[index] = len(kept)
-            for number, scope in enumerate(self.scopes):
-                if scope[-1:] == (index,):  # the link that sets it
-                    factors[number] = factors[number] @ np.equal.outer(first_equal, kept)
-                elif index in scope:
-                    factors[number] = factors[number].take(kept, scope.index(index))
-        return factors, {index: sizes[index] for index in self.products}
+        return factors, sizes
 
     def _lift(self, variable: int) -> None:
         step, held, is_wanted = self.steps[variable], self._by_indexes(variable), variable in self._wanted

@@ -7,8 +7,7 @@ can be contracted without them is done once for a case, and the rest is mostly p
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import ceil, prod
 from typing import NamedTuple
@@ -28,11 +27,25 @@ CHUNK_CELLS = 100_000
 FEWEST_POINTS = 48
 
 
+class Operand(NamedTuple):
+    """How a factor is seen as a stack of matrices."""
+
+    factor: int
+    axes: Scope
+    rows_from: int
+    columns_from: int
+
+    def of(self, factors: Mapping[int, Array]) -> Array:
+        values = factors[self.factor].transpose(self.axes)
+        shape = values.shape
+        return values.reshape(prod(shape[: self.rows_from]), -1, prod(shape[self.columns_from :]))
+
+
 class Product(NamedTuple):
     """Two factors as stacks of matrices. The result's axes are `stacked`, `rows` and `columns`."""
 
-    left: int
-    right: int
+    left: Operand
+    right: Operand
     stacked: Scope
     rows: Scope
     summed: Scope
@@ -42,50 +55,25 @@ class Product(NamedTuple):
     def scope(self) -> Scope:
         return (*self.stacked, *self.rows, *self.columns)
 
-
-class Matrices(NamedTuple):
-    """How a factor is seen as a stack of matrices."""
-
-    factor: int
-    axes: Scope
-    shape: tuple[int, ...]
-
-    def of(self, factors: Mapping[int, Array]) -> Array:
-        return factors[self.factor].transpose(self.axes).reshape(self.shape)
+    def of(self, left: Array, right: Array, sizes: Mapping[int, int]) -> Array:
+        values: Array = left @ right if self.summed else np.multiply(left, right, order="C")
+        return values.reshape([sizes[variable] for variable in self.scope])
 
 
-class Call(NamedTuple):
-    """A product for given numbers of states."""
-
-    number: int
-    left: Matrices
-    right: Matrices
-    has_sum: bool
-    shape: tuple[int, ...]
-    square: int | None
-    """The urn, if the left operand is q times q."""
-
-    def product(self, left: Array, right: Array) -> Array:
-        values: Array = left @ right if self.has_sum else np.multiply(left, right, order="C")
-        return values.reshape(self.shape)
-
-
-@dataclass
-class Sized:
-    """A program for given numbers of states."""
-
-    chunk: int
-    cells: int
-    fixed: list[Call] = field(default_factory=list)
-    once: float = 0.0
-    """The time for a case, before its first point."""
-    varying: list[Call] = field(default_factory=list)
-    each: float = 0.0
+class Demands(NamedTuple):
+    once: float
+    """The time for a case, apart from its points."""
+    each: float
     """The time for a point."""
+    cells: int
 
 
 class Program:
-    """The products for a network in one order. The result of each takes the next number among the factors."""
+    """The products for a network in one order. The result of each takes the next number among the factors.
+
+    They run in four stages: those that no finding reaches, once for a batch; those without POINT, once for
+    a case; those with it, for each chunk of points; and the end of a backward pass, once all are summed.
+    """
 
     def __init__(self, network: Lifted, path: Path) -> None:
         self.network, self.scopes = network, list(network.scopes)
@@ -102,103 +90,141 @@ class Program:
             self.total = self._add(a, b, {variable for variable in self.scopes[a] if uses[variable] > 1})
         self.joint = tuple(variable for variable in self.scopes[self.total] if variable != POINT)
         """The variables of a joint query, in the order that the products leave them in."""
+        forward = len(self.scopes)
         if network.probes:
             self._add_derivatives()
         else:
             self._find_squares()
-        self.sized = lru_cache(maxsize=256)(self._sized)
-        self.varying = set(self.priors) | ({self.total + 1} if network.probes else set())
+        self.for_batch: list[int] = []
+        self.for_case: list[int] = []
+        self.for_points: list[int] = []
+        self.at_the_end: list[int] = []
+        of_findings = set(network.of_findings)
         for number, product in self.products.items():
-            if product.left in self.varying or product.right in self.varying:
-                self.varying.add(number)
+            operands = product.left.factor, product.right.factor
+            if any(POINT in self.scopes[factor] for factor in operands):
+                self.for_points.append(number)
+            elif number > forward:
+                self.at_the_end.append(number)
+            elif of_findings.isdisjoint(operands):
+                self.for_batch.append(number)
+            else:
+                self.for_case.append(number)
+                of_findings.add(number)
 
     def _add(self, a: int, b: int, wanted: Collection[int]) -> int:
         left, right = self.scopes[a], self.scopes[b]
         stacked = tuple(v for v in left if v in right and v in wanted)
         summed = tuple(v for v in left if v in right and v not in wanted)
         rows, columns = tuple(v for v in left if v not in right), tuple(v for v in right if v not in left)
-        product = self.products[len(self.scopes)] = Product(a, b, stacked, rows, summed, columns)
+        operands = self._operand(a, stacked, rows, summed), self._operand(b, stacked, summed, columns)
+        product = self.products[len(self.scopes)] = Product(*operands, stacked, rows, summed, columns)
         self.scopes.append(product.scope)
         return len(self.scopes) - 1
 
+    def _operand(self, factor: int, stacked: Scope, rows: Scope, columns: Scope) -> Operand:
+        axes = tuple(map(self.scopes[factor].index, (*stacked, *rows, *columns)))
+        return Operand(factor, axes, len(stacked), len(stacked) + len(rows))
+
     def _find_squares(self) -> None:
         for number, product in list(self.products.items()):
-            pair = self.products.get(product.left)
+            pair, other = self.products.get(product.left.factor), product.right.factor
             is_whole = product.rows == (POINT,) and len(product.summed) == 2 and not product.stacked
-            if pair and is_whole and self.priors.get(pair.left, -1) == self.priors.get(pair.right):
-                self.squares[number] = self.priors[pair.left]
-                del self.products[product.left]
-                summed = tuple(v for v in self.scopes[product.right] if v in product.summed)
-                self.products[number] = product._replace(left=pair.left, summed=summed)
+            if (
+                pair
+                and is_whole
+                and self.priors.get(pair.left.factor, -1) == self.priors.get(pair.right.factor)
+            ):
+                self.squares[number] = self.priors[pair.left.factor]
+                del self.products[product.left.factor]
+                summed = tuple(v for v in self.scopes[other] if v in product.summed)
+                right = self._operand(other, (), summed, product.columns)
+                self.products[number] = product._replace(left=pair.left, right=right, summed=summed)
 
     def _add_derivatives(self) -> None:
         """A backward pass to the probes. It starts from one more factor, the weights of the points."""
         first_prior = min(self.priors)
         probes = range(first_prior - len(self.network.probes), first_prior)
+        forward = {n: (product.left.factor, product.right.factor) for n, product in self.products.items()}
         leading = set(probes)
-        for number, product in self.products.items():
-            if product.left in leading or product.right in leading:
+        for number, operands in forward.items():
+            if not leading.isdisjoint(operands):
                 leading.add(number)
         outside = {self.total: len(self.scopes)}
         self.scopes.append((POINT,))
-        for number, (a, b, *_) in reversed(list(self.products.items())):
+        for number, (a, b) in reversed(forward.items()):
             for factor, partner in ((a, b), (b, a)):
                 if factor in leading:
                     outside[factor] = self._add(outside[number], partner, self.scopes[factor])
         self.derivatives = [outside[probe] for probe in probes]
 
-    def _sized(self, widths: tuple[int, ...], shrunk: tuple[tuple[int, int], ...] = ()) -> Sized:
-        sizes = self.network.sizes(widths) | dict(shrunk) | {POINT: 1}
+    def chunk(self, sizes: Mapping[int, int]) -> int:
+        """How many points go together. Each chunk reads the factors without POINT again."""
+        by_point = fixed = 1
+        for number in self.for_points:
+            product = self.products[number]
+            for factor in number, product.left.factor, product.right.factor:
+                cells = prod(sizes[variable] for variable in self.scopes[factor] if variable != POINT)
+                if POINT in self.scopes[factor]:
+                    by_point = max(by_point, cells)
+                else:
+                    fixed = max(fixed, cells)
+        return max(FEWEST_POINTS, max(CHUNK_CELLS, min(fixed, 10 * CHUNK_CELLS)) // by_point)
+
+    def demands(self, widths: tuple[int, ...]) -> Demands:
+        """At most: a case whose findings are alike has smaller indexes."""
+        sizes = self.network.sizes(widths)
+        chunk = sizes[POINT] = self.chunk(sizes)
 
         def cells(scope: Scope) -> int:
             return prod(map(sizes.__getitem__, scope))
 
-        def arranged(factor: int, *groups: Scope) -> Matrices:
-            axes = tuple(self.scopes[factor].index(variable) for group in groups for variable in group)
-            return Matrices(factor, axes, tuple(-1 if POINT in group else cells(group) for group in groups))
+        def cost(number: int) -> float:
+            product = self.products[number]
+            left, right = (cells(self.scopes[operand.factor]) for operand in (product.left, product.right))
+            products = cells(product.scope) * cells(product.summed) / (2 if number in self.squares else 1)
+            stack = cells(product.stacked) if product.summed else 0
+            return product_cost(left, right, cells(product.scope), products, stack)
 
-        by_point = max(cells(scope) for scope in self.scopes if POINT in scope)
-        fixed = max(cells(scope) for scope in self.scopes if POINT not in scope)
-        # Each chunk reads the factors without POINT again, so it should be about as large as they are.
-        chunk = sizes[POINT] = max(FEWEST_POINTS, max(CHUNK_CELLS, min(fixed, 10 * CHUNK_CELLS)) // by_point)
-        sized = Sized(chunk, sum(map(cells, self.scopes)) + 2 * max(map(cells, self.scopes)))
-        for number, (a, b, stacked, rows, summed, columns) in self.products.items():
-            urn, result = self.squares.get(number), self.scopes[number]
-            left = Matrices(a, (), ()) if urn is not None else arranged(a, stacked, rows, summed)
-            shape = tuple(-1 if variable == POINT else sizes[variable] for variable in result)
-            call = Call(number, left, arranged(b, stacked, summed, columns), bool(summed), shape, urn)
-            products = cells(result) * cells(summed) / (1 if urn is None else 2)
-            stack = cells(stacked) if summed else 0
-            cost = product_cost(cells(self.scopes[a]), cells(self.scopes[b]), cells(result), products, stack)
-            if number in self.varying:
-                sized.varying.append(call)
-                sized.each += cost / chunk
-            else:
-                sized.fixed.append(call)
-                sized.once += cost
-        return sized
+        return Demands(
+            once=sum(map(cost, (*self.for_case, *self.at_the_end))),
+            each=sum(map(cost, self.for_points)) / chunk,
+            cells=sum(map(cells, self.scopes)) + 2 * max(map(cells, self.scopes)),
+        )
+
+    def multiply(self, numbers: Iterable[int], factors: dict[int, Array], sizes: Mapping[int, int]) -> None:
+        """Add those products to the factors. Only a backward pass needs their operands again."""
+        for number in numbers:
+            product = self.products[number]
+            factors[number] = product.of(product.left.of(factors), product.right.of(factors), sizes)
+            if not self.network.probes:
+                del factors[product.left.factor], factors[product.right.factor]
+
+    def shared_factors(self, case: Problem) -> dict[int, Array]:
+        """Those that are the same for all cases with these tables."""
+        factors = self.network.shared_factors(case)
+        self.multiply(self.for_batch, factors, self.network.sizes(case.widths))
+        return factors
 
 
 class Polynomial:
     """For one case. Values of q are given for each urn, with a row for each point."""
 
-    def __init__(self, program: Program, case: Problem) -> None:
+    def __init__(self, program: Program, case: Problem, shared: Mapping[int, Array]) -> None:
         keep_freed_memory()
-        given, shrunk = program.network.factors(case)
-        self.program, self.sized = program, program.sized(case.widths, tuple(shrunk.items()))
-        self._factors = factors = dict(enumerate(given))
-        for call in self.sized.fixed:
-            factors[call.number] = call.product(call.left.of(factors), call.right.of(factors))
-            if not program.network.probes:
-                del factors[call.left.factor], factors[call.right.factor]
+        given, self._sizes = program.network.factors_of_findings(case)
+        self.program, self._factors = program, {**shared, **given}
+        program.multiply(program.for_case, self._factors, self._sizes)
+        self._chunk, self._sizes[POINT] = program.chunk(self._sizes), -1
         self._matrices: dict[int, Array] = {}
         """For each product with points, its right operand if that is the same for all points."""
-        for call in self.sized.varying:
-            if call.right.factor not in program.varying:
-                matrices = call.right.of(factors)
-                self._matrices[call.number] = matrices if call.square is None else _packed(matrices[0])
+        for number in program.for_points:
+            right = program.products[number].right
+            if POINT not in program.scopes[right.factor]:
+                matrices = right.of(self._factors)
+                self._matrices[number] = _packed(matrices[0]) if number in program.squares else matrices
                 if not program.network.probes:
-                    del factors[call.right.factor]
+                    del self._factors[right.factor]
 
     def at(self, q: Mapping[int, Array]) -> Array:
         """For each point, the probability of the findings and each state of the program's `joint`."""
@@ -208,29 +234,34 @@ class Polynomial:
 
     def marginals(self, q: Mapping[int, Array], weights: Array) -> dict[int, Array]:
         """The weighted sum, over the points, of the probability of the findings and each wanted state."""
-        program = self.program
-        sums: dict[int, Array] = {}
+        program, summed = self.program, dict(self._factors)
         for factors in self._in_chunks(q, weights):
-            for probe, number in zip(program.network.probes, program.derivatives, strict=True):
-                values = factors[number].transpose([program.scopes[number].index(v) for v in probe.scope])
-                sums[probe.variable] = sums.get(probe.variable, 0) + values[probe.counts].sum(0)
+            for number in program.for_points:
+                if POINT not in program.scopes[number]:
+                    summed[number] = summed.get(number, 0) + factors[number]
+        program.multiply(program.at_the_end, summed, self._sizes)
+        sums: dict[int, Array] = {}
+        for probe, number in zip(program.network.probes, program.derivatives, strict=True):
+            values = summed[number].transpose([program.scopes[number].index(v) for v in probe.scope])
+            sums[probe.variable] = sums.get(probe.variable, 0) + values[probe.counts].sum(0)
         return sums
 
     def _in_chunks(self, q: Mapping[int, Array], weights: Array | None = None) -> Iterator[dict[int, Array]]:
         """The factors for each chunk of points. Only a backward pass, with `weights`, keeps all."""
         program, count = self.program, len(next(iter(q.values())))
-        for points in in_chunks(count, ceil(count / ceil(count / self.sized.chunk))):
+        for points in in_chunks(count, ceil(count / ceil(count / self._chunk))):
             factors = self._factors | {number: q[urn][points] for number, urn in program.priors.items()}
             if weights is not None:
                 factors[program.total + 1] = weights[points]
             squares = {urn: _pairs(q[urn][points]) for urn in set(program.squares.values())}
-            for call in self.sized.varying:
-                left = call.left.of(factors) if call.square is None else squares[call.square]
-                right = self._matrices.get(call.number)
-                factors[call.number] = call.product(left, call.right.of(factors) if right is None else right)
+            for number in program.for_points:
+                product, urn = program.products[number], program.squares.get(number)
+                left = product.left.of(factors) if urn is None else squares[urn]
+                right = self._matrices[number] if number in self._matrices else product.right.of(factors)
+                factors[number] = product.of(left, right, self._sizes)
                 if weights is None:
-                    del factors[call.left.factor]
-                    factors.pop(call.right.factor, None)
+                    del factors[product.left.factor]
+                    factors.pop(product.right.factor, None)
             yield factors
 
 

@@ -69,7 +69,9 @@ class BoundedSum:
         self.urn_of = np.repeat(np.arange(len(urns)), [len(urn.alpha) for urn in urns.values()])
         self.alpha = np.concatenate([urn.alpha for urn in urns.values()])
         self.totals = np.array([urn.alpha.sum() for urn in urns.values()])
-        self._use_rules([urn.degree for urn in urns.values()], [urn.has_unused_state for urn in urns.values()])
+        self._use_rules(
+            [urn.degree for urn in urns.values()], [urn.has_unused_state for urn in urns.values()]
+        )
         self.at_mean, least_degrees, noise = self._first_look()
         self.scales = scales(tuple(zip(self.totals.tolist(), least_degrees, self.degrees, strict=True)))
         if noise > tolerance or self.scales.errors.min() > tolerance / 100:
