@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from oobn.errors import TooLarge
+
+Spread = Callable[[Sequence[Callable[[], Any]]], Iterable[Any]]
+"""Runs jobs elsewhere, such as in other processes, and gives their results in order."""
 
 
 @dataclass
@@ -22,6 +26,8 @@ class Limits:
     """The relative error that the caller accepts, and will state with its result. 0 is exact."""
     method: str | None = None
     """The name of a method to use for the questions of its kind, in place of the fastest."""
+    spread: Spread | None = field(default=None, repr=False)
+    """Where a batch that takes seconds runs its groups of cases. The answers are the same."""
 
     def but(self, **changes: Any) -> Limits:
         """A copy with some values changed."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import inf, prod
 from typing import NamedTuple, TypeVar
 
@@ -44,6 +45,8 @@ EXPANSION_COST = 5e6
 """The usual time to expand a new pattern of findings."""
 ASKING_COST = 2e6
 """The least time in which a further method finds its cost."""
+SPREAD_SECONDS = 2
+"""A shorter batch does not repay the start of other processes."""
 
 
 class Group(NamedTuple):
@@ -115,6 +118,12 @@ class Plan:
             raise self._refusal(self.groups[-1])
         if len(self.groups) == 1 and self.groups[0].problem.widths == self.problem.widths:
             return self._answer(self.groups[0])
+        if self.limits.spread and len(self.groups) > 1 and self.seconds > SPREAD_SECONDS:
+            # The longest go first, so that none is left to run alone at the end.
+            groups = sorted(self.groups, key=lambda group: -group.offers[group.chosen or ""].total)
+            limits = self.limits.but(spread=None)
+            answers = self.limits.spread([partial(_elsewhere, g.problem, self.query, limits) for g in groups])
+            return gathered(self.problem, self.query, [group.cases for group in groups], answers)
         cases = [group.cases for group in self.groups]
         return gathered(self.problem, self.query, cases, map(self._answer, self.groups))
 
@@ -166,6 +175,11 @@ def plan(problem: Problem, rows: Array | None, query: Query, limits: Limits) -> 
         if not group.chosen:
             break
     return Plan(problem, query, limits, groups)
+
+
+def _elsewhere(problem: Problem, query: Query, limits: Limits) -> Answer:
+    """One group of a plan. Its offers cannot travel, so it is planned again, with the same outcome."""
+    return Plan(problem, query, limits, [_choose(ALL, problem, query, limits)]).run()
 
 
 def _groups(problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Iterator[Group]:

@@ -72,8 +72,16 @@ class Structure:
     def has_lineages(self) -> bool:
         return any(step.kind in ("choice", "draw") for step in self.steps)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """In another process too, equal structures are one object."""
+        return _restored, (self.steps,)
+
 
 structure_of = lru_cache(maxsize=256)(Structure)
+
+
+def _restored(steps: tuple[Step, ...]) -> Structure:
+    return structure_of(steps)
 
 
 class Query(NamedTuple):

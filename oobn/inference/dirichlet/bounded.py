@@ -18,7 +18,7 @@ from oobn.inference.dirichlet.barren import followed, without_barren
 from oobn.inference.dirichlet.cubature import at_means
 from oobn.inference.dirichlet.degrees import most_draws, passes_simply
 from oobn.inference.dirichlet.lifting import POINT, Lifted
-from oobn.inference.dirichlet.ordering import searched_path
+from oobn.inference.dirichlet.ordering import Effort, searched_path
 from oobn.inference.dirichlet.polynomial import Demands, Polynomial, Program
 from oobn.inference.dirichlet.rewriting import with_fixed_choices, with_known_draws
 from oobn.inference.dirichlet.surpluses import BoundedSum, Urn
@@ -34,6 +34,8 @@ POINT_COST, VALUE_COST = 1_500, 12
 """The time to make a point and keep its sums; and for each value at it."""
 SHORT_WAIT = 150e6
 """An exact answer that takes less than this is not worth a rival."""
+MOST_SEARCH, SEARCH_SHARE = 0.4e9, 0.05
+"""The search for one order may take this long, but only this share of the time of a rival."""
 SMALLEST_ERROR = 1e-11
 """Below this, rounding is no longer negligible."""
 
@@ -47,7 +49,7 @@ def bounded_sum(problem: Problem, query: Query, limits: Limits, to_beat: float) 
     if to_beat < SHORT_WAIT + CASE_COST * problem.count:
         return None
     simpler = _simplified(problem, query)
-    batch = _Batch(simpler, query, limits)
+    batch = _Batch(simpler, query, limits, to_beat)
     if not batch.draws:
         return None
     cost = cells = total = 0.0
@@ -75,9 +77,10 @@ def _simplified(problem: Problem, query: Query) -> Problem:
 
 
 class _Batch:
-    def __init__(self, problem: Problem, query: Query, limits: Limits) -> None:
+    def __init__(self, problem: Problem, query: Query, limits: Limits, to_beat: float) -> None:
         self.structure, self.pattern = problem.structure, problem.pattern
         self.query, self.limits = query, limits
+        self.most_search = 4 ** round(log(min(MOST_SEARCH, SEARCH_SHARE * to_beat), 4))
         self.keep, self.barren = without_barren(problem, query.keep) if query.separately else (query.keep, {})
         steps = needed_steps(problem, self.keep)
         draws = [step for step in steps.values() if step.kind == "draw"]
@@ -209,7 +212,8 @@ class _Batch:
         widths = self._rounded(widths)
         # Powers of 4 let like batches share their programs.
         points, cases = (4 ** round(log(count, 4)) for count in (self._points(widths), self.alike[widths]))
-        return [_program(self.structure, self.pattern, self.keep, q, widths, points, cases) for q in queries]
+        effort = Effort(cases, self.most_search, self.limits.budget)
+        return [_program(self.structure, self.pattern, self.keep, q, widths, points, effort) for q in queries]
 
 
 @lru_cache(maxsize=256)
@@ -220,12 +224,12 @@ def _program(
     query: Query,
     widths: Widths,
     points: int,
-    cases: int,
+    effort: Effort,
 ) -> Program:
     network = Lifted(relevant(structure, tuple(variable for variable, _ in pattern), keep), pattern, query)
     sizes = (*network.sizes(widths).items(), (POINT, points))
     keep, apart = (POINT, *network.joint), tuple(network.products)
-    return Program(network, searched_path(tuple(network.scopes), sizes, keep, apart, cases))
+    return Program(network, searched_path(tuple(network.scopes), sizes, keep, apart, effort))
 
 
 _demands = lru_cache(maxsize=1024)(Program.demands)

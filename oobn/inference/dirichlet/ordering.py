@@ -10,26 +10,36 @@ from functools import lru_cache
 from itertools import count
 from math import log, prod
 from random import Random
+from typing import NamedTuple
 
 from oobn.inference.contraction.order import Path, Scope, path_of_tree, quick_path
 from oobn.inference.dirichlet.lifting import POINT
 
 SWEEPS = 160
 MOVE_COST = 1_500
-MOST_TRIES, MOST_SEARCH = 24, 0.4e9
-HOPELESS = 1e15
-"""No search will save an order that takes this long."""
+MOST_TRIES = 24
+HOPELESS = 1000
+"""No search will save an order that takes this many times too long."""
 FEW_SETTINGS = 9
 """A factor over two variables and this many settings of its indexes is small."""
 HOT, COLD = 1.2, 0.04
 """A move that makes its two products dearer by this share is taken about half the time."""
 
 
+class Effort(NamedTuple):
+    """The search ends after a fifth of the time that the order's `uses` take, or after the time `most`."""
+
+    uses: int
+    most: float
+    budget: float
+    """The time that one use may take."""
+
+
 @lru_cache(maxsize=256)
 def searched_path(
-    scopes: tuple[Scope, ...], given: tuple[tuple[int, int], ...], keep: Scope, apart: Scope, uses: int
+    scopes: tuple[Scope, ...], given: tuple[tuple[int, int], ...], keep: Scope, apart: Scope, effort: Effort
 ) -> Path:
-    """The best order found in a fifth of the time of its `uses`. `given` has each variable and its size.
+    """The best order found with that effort. `given` has each variable and its size.
 
     The indexes `apart` may turn out smaller than given, so they are not summed out before the search.
     """
@@ -45,7 +55,7 @@ def searched_path(
         trees.append(_Tree(folded, sizes, keep, quick_path(folded, seeming, keep)))
         trees[-1].anneal(random)
         least, spent = min(tree.cost for tree in trees), tries * SWEEPS * len(folded) * MOVE_COST
-        if spent > min(uses * least / 5, MOST_SEARCH) or least > HOPELESS:
+        if spent > min(effort.uses * least / 5, effort.most) or least > HOPELESS * effort.budget:
             break
     numbers = list(live)
     for a, b in min(trees, key=lambda tree: tree.cost).path():
