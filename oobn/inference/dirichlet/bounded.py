@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import comb, log, log2, prod
 
 import numpy as np
@@ -40,6 +40,8 @@ SMALLEST_ERROR = 1e-11
 """Below this, rounding is no longer negligible."""
 
 Widths = tuple[int, ...]
+Maker = Callable[[Problem, Mapping[int, Array]], Polynomial]
+"""Takes a case, and the directions for a backward pass."""
 
 
 def bounded_sum(problem: Problem, query: Query, limits: Limits, to_beat: float) -> Offer | None:
@@ -129,16 +131,18 @@ class _Batch:
             padded = alike = problem.take(cases)
             for space in self.padded:
                 padded = _with_unused_state(padded, space)
-            programs = self._programs(alike.widths)
-            shared = [program.shared_factors(padded.take(slice(1))) for program in programs]
+            first = padded.take(slice(1))
+            makers = [
+                partial(Polynomial, program, program.shared_factors(first))
+                for program in self._programs(alike.widths)
+            ]
             for case in in_chunks(alike.count, 1):
-                one = padded.take(case)
-                polynomials = (
-                    Polynomial(each, one, given) for each, given in zip(programs, shared, strict=True)
-                )
-                yield self._answer(alike.take(case), one, *polynomials)
+                yield self._answer(alike.take(case), padded.take(case), *makers)
 
-    def _answer(self, case: Problem, padded: Problem, bounded: Polynomial, *separate: Polynomial) -> Answer:
+    def _answer(
+        self, case: Problem, padded: Problem, make: Maker, make_separate: Maker | None = None
+    ) -> Answer:
+        bounded = make(padded, {})
         shape = [case.width(variable) for variable in bounded.program.joint]
         spent, each, _ = self._demands(bounded.program, case.widths)
 
@@ -170,11 +174,11 @@ class _Batch:
             joint = PLAIN.share(found.values, total).reshape(shape).transpose(axes)[None]
             return Answer(PLAIN.log(total), [joint], 2 * found.error / (1 - found.error))
         marginals = {}
-        for polynomial in separate:
-            self.limits.check(
-                spent + len(found.weights) * self._demands(polynomial.program, case.widths).each
-            )
-            marginals = polynomial.marginals(found.q, found.weights)
+        if make_separate:
+            directions, q = found.in_directions()
+            separate = make_separate(padded, directions)
+            self.limits.check(spent + len(found.weights) * self._demands(separate.program, case.widths).each)
+            marginals = separate.marginals(q, found.weights)
         posteriors = {v: PLAIN.share(sums[: case.width(v)].clip(0), total) for v, sums in marginals.items()}
         posteriors = followed(case, self.barren, posteriors)
         wanted = [posteriors[variable][None] * (total > 0) for variable in self.query.keep]

@@ -8,6 +8,7 @@ stand in the factors in place of many states. A variable keeps its states where 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from math import prod
@@ -28,6 +29,7 @@ POINT = -1
 """The variable whose states are values of the unknown probabilities. Indexes have lower numbers still."""
 MOST_VECTORS = 27
 """Each of three children has either of two alleles from a parent's allele, or none."""
+USUAL_DIRECTIONS = 14
 
 
 class Vectors(NamedTuple):
@@ -46,7 +48,7 @@ class Probe(NamedTuple):
 
 
 class Lifted:
-    """The factors are tables, vectors, links and ones, with the probes last; then one for each draw."""
+    """The factors are tables, directions, vectors, links, ones and probes; then one for each draw."""
 
     def __init__(self, steps: dict[int, Step], pattern: Pattern, query: Query) -> None:
         self.steps, self.joint = steps, () if query.separately else query.keep
@@ -70,12 +72,19 @@ class Lifted:
         outputs = [*(vectors.numbers for _, vectors in self._vectors), *self.products.values()]
         self._circuit = Circuit(self._made.items, [numbers.ravel().tolist() for numbers in outputs])
 
+        self._directions: dict[int, int] = {}
+        """For a backward pass, each draw's index among the few directions that the points lie in."""
+        if self.probes:
+            first = POINT - 1 - len(self._index_sizes)
+            self._directions = {draw: first - i for i, draw in enumerate(self.draws)}
         given = [
             *Layout(self._tables, None, ()).scopes,
+            *((index, draw) for draw, index in self._directions.items()),
             *((*vectors.indexes, variable) for variable, vectors in self._vectors),
             *(scope for scope, _ in self._links),
         ]
-        probes, priors = [probe.scope for probe in self.probes], [(POINT, draw) for draw in self.draws]
+        probes = [probe.scope for probe in self.probes]
+        priors = [(POINT, self._directions.get(draw, draw)) for draw in self.draws]
         uses = Counter(v for scope in (*given, *probes, *priors, (POINT, *self.joint)) for v in scope)
         # Every sum is taken between two factors, so a variable in just one gets a second.
         self._ones: list[Scope] = [*((v,) for v, count in uses.items() if count == 1), (), *probes]
@@ -83,13 +92,15 @@ class Lifted:
         self._variables = sorted(variable for variable in uses if variable >= 0)
         self._first_link = len(given) - len(self._links)
         self._first_vectors = self._first_link - len(self._vectors)
+        self._first_direction = self._first_vectors - len(self._directions)
         self._holders = {i: [n for n, scope in enumerate(self.scopes) if i in scope] for i in self.products}
-        self.of_findings = set(range(self._first_vectors, self._first_link)).union(*self._holders.values())
+        self.of_findings = set(range(self._first_direction, self._first_link)).union(*self._holders.values())
         """The numbers of the factors that differ between cases with the same tables."""
 
     def sizes(self, widths: tuple[int, ...]) -> dict[int, int]:
         """Of all variables and indexes but POINT."""
-        return {v: widths[self.steps[v].space] for v in self._variables} | self._index_sizes
+        sizes = {v: widths[self.steps[v].space] for v in self._variables} | self._index_sizes
+        return sizes | {index: min(sizes[draw], USUAL_DIRECTIONS) for draw, index in self._directions.items()}
 
     def shared_factors(self, case: Problem) -> dict[int, Array]:
         """By their numbers, the factors that need no findings."""
@@ -100,11 +111,16 @@ class Lifted:
         factors |= enumerate([*(values for _, values in self._links), *ones], self._first_link)
         return {number: values for number, values in factors.items() if number not in self.of_findings}
 
-    def factors_of_findings(self, case: Problem) -> tuple[dict[int, Array], dict[int, int]]:
+    def factors_of_findings(
+        self, case: Problem, directions: Mapping[int, Array]
+    ) -> tuple[dict[int, Array], dict[int, int]]:
         """And the case's `sizes`. Of the `products`, equal ones are one, as where siblings share alleles."""
         outputs, sizes = self._circuit.run(case, PLAIN), self.sizes(case.widths)
         shapes = [(*vectors.numbers.shape, -1) for _, vectors in self._vectors]
         factors = dict(enumerate(map(np.reshape, outputs, shapes), self._first_vectors))
+        for number, (draw, index) in enumerate(self._directions.items(), self._first_direction):
+            factors[number] = directions[self.draws[draw]]
+            sizes[index] = len(factors[number])
         for index, vectors in zip(self.products, outputs[len(shapes) :], strict=True):
             first_equal = (abs(vectors - vectors[:, 0]) <= ROUNDING * vectors).all(2).argmax(1)
             kept = np.flatnonzero(np.bincount(first_equal))

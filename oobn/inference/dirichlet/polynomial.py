@@ -208,11 +208,16 @@ class Program:
 
 
 class Polynomial:
-    """For one case. Values of q are given for each urn, with a row for each point."""
+    """For one case. Values of q are given for each urn, with a row for each point.
 
-    def __init__(self, program: Program, case: Problem, shared: Mapping[int, Array]) -> None:
+    For a backward pass they are given as weights on that urn's `directions`, which are fewer than its states.
+    """
+
+    def __init__(
+        self, program: Program, shared: Mapping[int, Array], case: Problem, directions: Mapping[int, Array]
+    ) -> None:
         keep_freed_memory()
-        given, self._sizes = program.network.factors_of_findings(case)
+        given, self._sizes = program.network.factors_of_findings(case, directions)
         self.program, self._factors = program, {**shared, **given}
         program.multiply(program.for_case, self._factors, self._sizes)
         self._chunk, self._sizes[POINT] = program.chunk(self._sizes), -1

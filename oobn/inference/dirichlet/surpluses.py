@@ -53,6 +53,21 @@ class Sum(NamedTuple):
     q: dict[int, Array]
     weights: Array
     """The values are the polynomials at `q`, times these."""
+    has_levels: dict[int, Array]
+    """For each urn, the states that leave level 0 somewhere. The others keep their proportions."""
+
+    def in_directions(self) -> tuple[dict[int, Array], dict[int, Array]]:
+        """For each urn, a few rows that span its `q`; and each point's weights on those."""
+        directions, weights = {}, {}
+        for table, q in self.q.items():
+            is_apart = self.has_levels[table].copy()
+            is_apart[-1] = True  # it may be an unused state, which takes what is left
+            others = q * ~is_apart
+            totals = others.sum(1, keepdims=True)
+            together = others[0] / (totals[0] or 1)
+            directions[table] = np.vstack([np.eye(len(is_apart))[is_apart], together])
+            weights[table] = np.hstack([q[:, is_apart], totals])
+        return directions, weights
 
 
 class BoundedSum:
@@ -116,7 +131,7 @@ class BoundedSum:
     def run(self) -> Sum:
         is_possible = self.at_mean > 0
         if not is_possible.any():
-            return Sum(0 * self.at_mean, 0.0, self._q(self.alpha[None]), np.zeros(1))
+            return Sum(0 * self.at_mean, 0.0, self._q(self.alpha[None]), np.zeros(1), self._in_levels([]))
         inside, surpluses, left_out = self._grow(is_possible)
 
         errors, largest = self.scales.errors, abs(surpluses) * self.scales.most
@@ -137,7 +152,13 @@ class BoundedSum:
         if not (error <= self.tolerance and values[is_possible].min() > 0):
             raise TooLarge("The integral over the Dirichlet node cannot be bounded.")
         scaled, weights, counts = self._points([], terms)
-        return Sum(values, error, self._q(scaled), weights * coefficients[rows, nodes].repeat(counts))
+        weights *= coefficients[rows, nodes].repeat(counts)
+        return Sum(values, error, self._q(scaled), weights, self._in_levels(inside))
+
+    def _in_levels(self, choices: list[Levels]) -> dict[int, Array]:
+        has_levels = np.zeros(len(self.alpha), bool)
+        has_levels[[levels[0] for levels in choices if levels]] = True
+        return {table: has_levels[columns] for table, columns in zip(self.urns, self.columns, strict=True)}
 
     def _grow(self, is_possible: Array) -> tuple[list[Levels], Array, Array]:
         """The choices to sum, their surpluses at the first node of the scale, and a bound on all others."""
