@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from tqdm import tqdm
-
 from oobn.errors import InputError, OobnError
+from oobn.inference.limits import Spread
 
 T = TypeVar("T")
 
@@ -34,6 +34,8 @@ class Runner:
 
     def each(self, jobs: Iterable[Callable[[], T]], count: int, title: str) -> Iterator[tuple[int, T]]:
         """Each job's position and result, as they finish."""
+        from tqdm import tqdm
+
         with tqdm(total=count, desc=title, unit="chunk", leave=False, disable=not self.progress) as bar:
             for done in self._results(enumerate(jobs)):
                 bar.update()
@@ -90,6 +92,20 @@ def local_runner(workers: int | None, progress: bool = False) -> Iterator[Runner
         our_end.close()
         pool.shutdown()
         workers_end.close()
+
+
+@contextmanager
+def local_spread(workers: int | None) -> Iterator[Spread]:
+    """For `Limits.spread`. The processes start only when a batch is slow enough to be handed to them."""
+    check_workers(workers)
+    with ExitStack() as stack:
+        runner = cache(lambda: stack.enter_context(local_runner(workers)))
+
+        def spread(jobs: Sequence[Callable[[], T]]) -> list[T]:
+            results = dict(runner().each(jobs, len(jobs), ""))
+            return [results[i] for i in range(len(jobs))]
+
+        yield spread
 
 
 def _serve(lifeline: Connection) -> None:

@@ -26,6 +26,7 @@ def arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         help="rank these relatives by what typing them would add; A+B is a pair (with no name: all untyped)",
     )
+    add("--workers", type=int, metavar="N", help="the most processes to use (default: one for each core)")
     add("-o", "--output", metavar="FILE", help="write a plot to this .svg, .pdf or .png file")
     add("--json", action="store_true", help="print the result as JSON")
 
@@ -37,7 +38,9 @@ def run(args: Namespace) -> None:
     if args.output:
         check_output(args.output, [file.path for file in case.files])
     stored = case.simulation
-    options = {key: getattr(args, key) for key in ("cases", "seed", "threshold", "people", "given")}
+    options = {
+        key: getattr(args, key) for key in ("cases", "seed", "threshold", "people", "given", "workers")
+    }
     if args.given == []:
         people = args.people or (stored and stored.people) or ()
         options["given"] = [person for person in case.typed if person not in people]

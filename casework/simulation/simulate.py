@@ -15,6 +15,7 @@ from oobn.casework.simulation.batches import Batch, Simulator
 from oobn.casework.simulation.peaks import simulate_peaks
 from oobn.casework.simulation.results import Outcome, Ranking, Simulation
 from oobn.casework.stops.connections import sexes_of
+from oobn.casework.workers import local_spread
 from oobn.classes.genetics.mutation import Mutation
 from oobn.classes.likelihood.exclusion import non_exclusion
 from oobn.classes.likelihood.hypothesis import Hypothesis
@@ -22,6 +23,7 @@ from oobn.classes.likelihood.kinship import limits_for_ratios
 from oobn.classes.likelihood.linkage import Arrangement
 from oobn.classes.peaks.heights import PeakHeights
 from oobn.errors import ImpossibleEvidence, InputError, TooLarge, suggestion
+from oobn.inference.limits import Spread
 from oobn.nodes import Array
 from oobn.text import listing
 
@@ -43,12 +45,14 @@ def simulate(
     people: Sequence[str] | None = None,
     given: Sequence[str] | None = None,
     progress: bool = False,
+    workers: int | None = None,
 ) -> Simulation:
     """The ratio of the first hypothesis to the last, in simulated cases in which each hypothesis is true.
 
     `people` get simulated profiles, and those `given` keep their real ones. By default nobody is given, and
     the other typed people are simulated. What is left out here comes from the case's [simulation] table.
-    A mixture is simulated too, unless one of its samples is among those `given`.
+    A mixture is simulated too, unless one of its samples is among those `given`. Slow batches
+    run in `workers` processes, by default one for each core, with the same result.
     """
     settings = _settings(case, cases=cases, seed=seed, threshold=threshold, people=people, given=given)
     given = _names(settings.given or ())
@@ -58,7 +62,8 @@ def simulate(
             "There is nobody to simulate. Name those who would be typed, with --people or people=[...]. "
             f"Untyped people: {listing(case.untyped) or 'none'}."
         )
-    return _simulate(case, replace(settings, people=tuple(people), given=given), progress)
+    with local_spread(workers) as spread:
+        return _simulate(case, replace(settings, people=tuple(people), given=given), progress, spread)
 
 
 def next_relatives(
@@ -71,6 +76,7 @@ def next_relatives(
     people: Sequence[str] | None = None,
     given: Sequence[str] | None = None,
     progress: bool = False,
+    workers: int | None = None,
 ) -> Ranking:
     """Which relative should be typed next? Each candidate, or group of them, is simulated in turn.
 
@@ -97,7 +103,8 @@ def next_relatives(
     ]
     for plan in plans:
         _check(case, plan.people or (), given)
-    baseline, *others = (_simulate(case, plan, progress) for plan in plans)
+    with local_spread(workers) as spread:
+        baseline, *others = (_simulate(case, plan, progress, spread) for plan in plans)
     return Ranking(baseline, dict(zip(dict.fromkeys(groups), others, strict=True)))
 
 
@@ -131,7 +138,7 @@ def _simulates_trace(case: Case, given: Sequence[str]) -> bool:
     return case.trace is not None and not set(given) & set(case.replicates)
 
 
-def _simulate(case: Case, settings: SimulationSettings, progress: bool) -> Simulation:
+def _simulate(case: Case, settings: SimulationSettings, progress: bool, spread: Spread) -> Simulation:
     people, given = settings.people or (), settings.given or ()
     model = replace(case.model, linkage=replace(case.model.linkage, haplotypes=()))
     _check(case, people, given)
@@ -143,7 +150,7 @@ def _simulate(case: Case, settings: SimulationSettings, progress: bool) -> Simul
     sexes = sexes_of((*people, *given), case.hypotheses, case.sexes)
     known = model.evidence(profiles, rates, None if trace else case.trace, sexes)
     dropout = {person: np.broadcast_to(case.dropout.get(person, 0.0), len(case.loci)) for person in people}
-    bounded = limits_for_ratios(model.loci, ratio_error=RATIO_ERROR)
+    bounded = limits_for_ratios(model.loci, ratio_error=RATIO_ERROR).but(spread=spread)
 
     def run(arrangement: Arrangement) -> Simulation:
         simulator = Simulator(model, arrangement, known, people, dropout, trace, bounded)

@@ -11,11 +11,12 @@ import pytest
 from brute_pedigrees import likelihood
 from pytest import approx
 
-from oobn import InputError
+from oobn import Codes, InputError, limits
 from oobn.casework import Case, read_case
 from oobn.casework.cli import main
 from oobn.casework.simulation import simulate as simulation
 from oobn.casework.simulation.simulate import next_relatives, simulate
+from oobn.casework.workers import local_spread
 from oobn.classes import (
     Contributors,
     Equal,
@@ -27,8 +28,11 @@ from oobn.classes import (
     Panel,
     PeakHeights,
     Pedigree,
+    Stepwise,
     Trace,
 )
+from oobn.inference.engine import plan
+from oobn.inference.problem import NOTHING
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "data"
 NONE = Mutation()
@@ -267,3 +271,24 @@ def test_peak_heights_are_simulated_and_fitted():
     # With so clear a trace, the ratio is 1 over the match probability.
     assert found.when(0).log10_lrs == approx([-4 * np.log10(2 * 0.15 * 0.35)] * 3, abs=0.01)
     assert (found.when(1).log10_lrs < 0).all()
+
+
+def test_other_processes_give_the_same_answers():
+    model = Kinship(panel(3), 0.03, Mutation(Stepwise(0.01), Stepwise(0.01)))
+    family, network = model.network(SIBLINGS["full"])
+    samples = network.sample(10, seed=1)
+    nodes = [
+        node for person in "AB" for node in (family.people[person].gt.first, family.people[person].gt.second)
+    ]
+    problem, rows, *_ = network.problem({node: Codes(samples.positions(node)) for node in nodes})
+    here, handed_out = plan(problem, rows, NOTHING, limits), []
+
+    with local_spread(2) as spread:
+        noting = limits.but(spread=lambda jobs: handed_out.append(len(jobs)) or spread(jobs))
+        slow = plan(problem, rows, NOTHING, noting)
+        slow.run()
+        assert not handed_out
+        for i, group in enumerate(slow.groups):  # as if it took seconds, and the last group longest
+            group.offers[group.chosen] = group.best._replace(total=1e9 * (i + 1))
+        assert np.array_equal(slow.run().log_evidence, here.run().log_evidence)
+    assert handed_out == [3]
