@@ -16,8 +16,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from oobn.errors import InputError, TooLarge, suggestion
-from oobn.inference.batches import Cases, by_pattern, by_value, gathered
-from oobn.inference.costs import Offer, SamplingOffer
+from oobn.inference.batches import Cases, by_pattern, by_value, gathered, in_chunks
+from oobn.inference.costs import Costs, Offer
 from oobn.inference.dirichlet import integration
 from oobn.inference.dirichlet.bounded import bounded_sum
 from oobn.inference.dirichlet.cubature import RULE_COST, cubature
@@ -34,13 +34,16 @@ from oobn.text import text_table
 Method = Callable[[Problem, Query, Limits, float], Offer | None]
 """Takes a batch, its query, the limits, and the total time of the best offer so far."""
 Question = TypeVar("Question")
-Priced = TypeVar("Priced", Offer, SamplingOffer)
+Subject = TypeVar("Subject")
+Priced = TypeVar("Priced", bound=Costs)
 
 ALL = slice(None)
 IN_PARTS = "urn by urn"
 MOST_PATTERNS = 32
 GROUP_COST = 200_000
 """The time that a further group takes, however small."""
+GROUP_CELLS, MOST_COPIED = 30_000, 4_000_000
+"""So many cells of tables are copied in that time; and no more than these for one batch."""
 EXPANSION_COST = 5e6
 """The usual time to expand a new pattern of findings."""
 ASKING_COST = 2e6
@@ -213,8 +216,8 @@ def _choose(
 
 
 def cheapest(
-    methods: Mapping[str, Callable[[Problem, Question, Limits, float], Priced | None]],
-    problem: Problem,
+    methods: Mapping[str, Callable[[Subject, Question, Limits, float], Priced | None]],
+    subject: Subject,
     question: Question,
     limits: Limits,
     failed: tuple[str, ...] = (),
@@ -224,7 +227,7 @@ def cheapest(
         methods = {limits.method: methods[limits.method]}
     offers, chosen, to_beat = {}, None, inf
     for name, method in methods.items():
-        if name not in failed and (offer := method(problem, question, limits, to_beat)):
+        if name not in failed and (offer := method(subject, question, limits, to_beat)):
             offers[name] = offer
             if offer.total < to_beat and limits.allows(offer.cost, offer.cells):
                 chosen, to_beat = name, offer.total
@@ -269,11 +272,16 @@ def _by_row(problem: Problem, rows: Array | None) -> Iterator[tuple[Cases, Probl
     if rows is None:
         yield ALL, problem
         return
-    distinct = np.count_nonzero(np.bincount(rows))
-    if distinct > 1 and problem.count < 8 * distinct:
+    distinct, copied = np.count_nonzero(np.bincount(rows)), problem.count * _row_cells(problem)
+    if distinct > 1 and (problem.count < 8 * distinct or copied <= min(GROUP_CELLS * distinct, MOST_COPIED)):
         yield ALL, problem.take(ALL, rows)
     else:
         yield from ((cases, problem.take(cases, rows[cases[:1]])) for cases in by_value(rows))
+
+
+def _row_cells(problem: Problem) -> int:
+    """Of the tables that differ by row."""
+    return sum(table[0].size for table in problem.tables if len(table) > 1)
 
 
 def _by_pattern(problem: Problem, query: Query) -> list[Array]:
@@ -339,8 +347,9 @@ def _posterior(
             allowed = allowed * problem.likelihood(variable)
         weights = weights[..., None] * np.expand_dims(allowed, tuple(range(1, weights.ndim)))
     errors = np.zeros(problem.count)
-    cases, *states = np.nonzero(weights)
-    if len(cases):
+    possible = np.array(np.nonzero(weights))
+    for part in in_chunks(possible.shape[1], max(1, MOST_COPIED // (1 + _row_cells(problem)))):
+        cases, *states = possible[:, part]
         above = plan(*problem.given(cases, scope, states), NOTHING, limits).run()
         weights[(cases, *states)] *= np.exp(above.log_evidence - below.log_evidence[cases])
         np.maximum.at(errors, cases, above.error)
@@ -369,4 +378,6 @@ POSTERIORS_WITH_DRAWS: Mapping[str, Method] = {
 }
 SAMPLING = ("sampling in turn", "backward sampling")
 """These two are in sampling.py, as they build on the answers to queries."""
-METHODS = list(dict.fromkeys([*WITHOUT_DRAWS, *EVIDENCE_WITH_DRAWS, *POSTERIORS_WITH_DRAWS, *SAMPLING]))
+SCREENING = ("by distribution", "call by call")
+"""These two are in casework/dvi, as each is a pair of queries."""
+METHODS = sorted({*WITHOUT_DRAWS, *EVIDENCE_WITH_DRAWS, *POSTERIORS_WITH_DRAWS, *SAMPLING, *SCREENING})

@@ -25,6 +25,8 @@ MOST_AXES = 30
 """Only variables with one state can add up to more in one product, and shrinking removes those."""
 FEW_AXES = 5
 """With more, numpy transposes far more slowly than it gathers the cells in a given order."""
+FACTORS_SHARE = 1 / 16
+"""Making the factors for a try is no loss if they take less than this share of the contraction's time."""
 LIFTED_REST = 0.9
 """Lifting is priced only if it leaves less than this share of the variables."""
 HEAP_CELLS = 16_000
@@ -151,21 +153,28 @@ class Solver:
 
     def offer(self, problem: Problem, may_pool: bool = True, wider: Recipe | None = None) -> Offer:
         recipe, count = self._recipe(problem, wider), problem.count
+        chunk = max(1, CHUNK_CELLS // recipe.peak, int(4 * recipe.overhead / (recipe.cost + 1)))
         if recipe.cost * count > 4 * recipe.overhead:
             is_dense = recipe.cost > 20 * max(problem.widths) ** 2
             may_pool = may_pool and is_dense and not self.query.keep
             if may_pool and (smaller := pooled(problem, needed_steps(problem))):
                 return self.offer(smaller, False, recipe)
-            if count > 1 and recipe.factor_cells * count < recipe.overhead:
-                # The findings may leave so few states that the whole batch can go at once after all.
-                little = min(self.budget, 8 * recipe.overhead / count)
-                at_once = replace(self, budget=little)._in_chunks(problem, recipe, count)
-                if at_once.cost <= little:
-                    return at_once
+            if many_at_once := self._many_at_once(problem, recipe, chunk):
+                return many_at_once
             if groups := by_size(problem):
                 return self._in_groups(problem, groups, recipe)
-        chunk = max(1, CHUNK_CELLS // recipe.peak, int(4 * recipe.overhead / (recipe.cost + 1)))
         return self._in_chunks(problem, recipe, chunk)
+
+    def _many_at_once(self, problem: Problem, recipe: Recipe, chunk: int) -> Offer | None:
+        """The findings may leave so few states that far more cases than a `chunk` can go together."""
+        many, cells = problem.count, recipe.factor_cells
+        if cells * many >= recipe.overhead:
+            many = min(many, CHUNK_CELLS // cells)
+            if many <= chunk or FACTORS_SHARE * recipe.cost < cells:
+                return None
+        little = min(self.budget, 8 * recipe.overhead / many)
+        offer = replace(self, budget=little)._in_chunks(problem, recipe, many) if many > 1 else None
+        return offer if offer and offer.cost <= little else None
 
     def _in_groups(self, problem: Problem, groups: list[Array], recipe: Recipe) -> Offer:
         offers = []
@@ -233,16 +242,22 @@ class Solver:
             return Answer(arithmetic.log(factors[0][0]) if factors else np.zeros(problem.count), [])
         ready = ready or prepared(problem, recipe, arithmetic, self.budget, cases)
         self.limits.check(ready.schedule.cost, ready.schedule.peak)
+        if problem.count > 1 and ready.schedule.peak * problem.count > 16 * CHUNK_CELLS:
+            # This chunk has more possible states than the first one, by which all were priced.
+            halves = in_chunks(problem.count, ceil(problem.count / 2))
+            answers = (self._execute(problem.take(half), recipe, arithmetic, cases, None) for half in halves)
+            return gathered(problem, self.query, halves, answers)
         return _contracted(problem, self.query, ready, arithmetic)
 
 
 @cache
 def keep_freed_memory() -> None:
-    """Make a large batch up to 2.6 times as fast under glibc, by freeing one large block that is never used.
+    """Free one large block that is never used, which makes glibc keep the memory that numpy frees.
 
-    glibc returns freed memory to the system unless a larger block was freed before (see mallopt(3), on the
-    dynamic threshold), and fetching those pages again takes longer than the arithmetic. numpy has no setting
-    for this, and mallopt itself would switch that adaptation off for the whole program.
+    Otherwise it goes back to the system after each step (see mallopt(3), on the dynamic threshold), and a
+    large batch takes up to 2.7 times as long, in page faults. Nothing else that Python offers does as well:
+    smaller chunks left a third to all of the faults, and one block for each contraction up to two thirds.
+    numpy has no setting for it, and mallopt would switch glibc's adaptation off for the whole program.
     """
     np.empty(32_000_000, np.uint8)  # glibc takes no notice of a block above 32 MiB
 
