@@ -239,8 +239,9 @@ class Identifying:
         """A parent and child among the victims fit any family that misses such a pair, whatever its DNA."""
         if len(way) > 1 and max(self.joint.alone.get(pair, 0) for pair in way) < self.strong:
             if way not in self._anchors:
-                family, victims = self.numbered.family_of[way[0][1]], [victim for victim, _ in way]
-                self._anchors[way] = self._several(family, victims).of_references(way)
+                weights = self.joint.weights[self.numbered.family_of[way[0][1]]]
+                assert isinstance(weights, SeveralMissing)
+                self._anchors[way] = weights.of_references(way)
             if self._anchors[way] < self.strong:
                 yield (
                     "This rests on the victims' kinship with one another: the references add only "

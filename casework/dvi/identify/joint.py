@@ -73,6 +73,8 @@ class Joint:
         """The log10 ratio of each candidate by itself."""
         self.ratios: dict[Way, float] = {(): 0.0}
         """In log10, for each way that was weighed."""
+        self.weights: dict[int, Weights] = {}
+        """By family, those that were last used."""
         self.omitted: dict[Way, tuple[str, ...]] = {}
         """The references that the ratio of a way leaves out, if it does."""
 
@@ -142,6 +144,7 @@ class Joint:
                 held, error = proven(group, weights, held, MOST_ERROR, self.seconds)
             except TooLarge:
                 error, is_proven = search.dropped, False
+        self.weights |= weights
         for family, some in held.items():
             self.ratios |= {way: weight - len(way) * log10(self.odds) for way, weight in some.items()}
             self.omitted |= weights[family].omitted

@@ -147,7 +147,8 @@ class Part:
         codebook = replace(self.codebook, limits=limits.but(seconds=limits.seconds * share / len(ways)))
         linking = Linking(codebook, self.shape, arrangement)
         ratios = np.empty(len(ways))
-        for rows, is_female, references, victims in self._cases(ways):
+        for rows, is_female, victims in self._cases(ways):
+            references = self.references.repeat(len(rows), 0)
             ratios[rows] = linking.ratios(references, victims, alone[rows], is_female=is_female)
         self.arrangement = arrangement
         if arrangement.notes:
@@ -185,50 +186,47 @@ class Part:
     def seconds(self, way: Way) -> float:
         if self.shape.unsexed:  # the pedigree then depends on the victims, and no bound carries over
             return inf
-        [(_, _, references, victims)] = self._cases([way] * _COPIES)
+        [(_, _, victims)] = self._cases([way] * _COPIES)
         if not self.codebook.has_theta:
-            references, victims = self._with_extremes(victims)
-        in_place, _ = self.shape.hypotheses(references.swapaxes(0, 1), victims.swapaxes(0, 1))
+            victims = self._with_extremes(victims)
+        in_place, _ = self.shape.hypotheses(self.references.swapaxes(0, 1), victims.swapaxes(0, 1))
         codebook = replace(self.codebook, model=self.shape.adapted(self.codebook.model))
         return codebook.seconds(self.shape.pedigree(), in_place) / _COPIES
 
     def without_references(self, way: Way) -> float:
         """As `rough`, if nobody else in the family were typed."""
-        [(_, is_female, references, victims)] = self._cases([way])
-        codebook = self.codebook.without_theta()
-        return float(locus_ratios(codebook, self.shape, 0 * references, victims, is_female).sum())
+        return float(self._ratios(self.codebook.without_theta(), [way], 0 * self.references).sum())
 
     def _by_marker(self, ways: Sequence[Way], with_theta: bool = True) -> Array:
         known = self._known[with_theta and self.codebook.has_theta]
-        codebook = self.codebook if with_theta else self.codebook.without_theta()
-        known[()] = np.zeros(len(codebook.markers))
-        new = [way for way in dict.fromkeys(ways) if way not in known]
+        known[()] = np.zeros(len(self.codebook.markers))
+        if new := [way for way in dict.fromkeys(ways) if way not in known]:
+            codebook = self.codebook if with_theta else self.codebook.without_theta()
+            known.update(zip(new, self._ratios(codebook, new, self.references), strict=True))
+        return np.array([known[way] for way in ways]).reshape(len(ways), len(self.codebook.markers))
+
+    def _ratios(self, codebook: Codebook, ways: Sequence[Way], references: Array) -> Array:
+        """By marker. Where strangers are independent of all else, their likelihood needs no family."""
         is_plain = self.has_one_table and not (codebook.has_theta or self.shape.origins or self.shape.unsexed)
-        for rows, is_female, references, victims in self._cases(new):
-            some = [new[row] for row in rows]
+        ratios = np.empty((len(ways), len(codebook.markers)))
+        for rows, is_female, victims in self._cases(ways):
             if is_plain:
-                strangers = [sum(self._strangers[victim] for victim, _ in way) for way in some]
-                logs = self._given_references(codebook, victims) - strangers
+                logs = locus_likelihoods(
+                    codebook, self.shape, references, self._with_extremes(victims), False
+                )
+                strangers = [sum(self._strangers[victim] for victim, _ in way) for way in ways]
+                ratios[rows] = logs[:-2] - logs[-1] - strangers
             else:
-                logs = locus_ratios(codebook, self.shape, references, victims, is_female)
-            known.update(zip(some, logs, strict=True))
-        return np.array([known[way] for way in ways]).reshape(len(ways), len(codebook.markers))
+                ratios[rows] = locus_ratios(codebook, self.shape, references, victims, is_female)
+        return ratios
 
-    def _given_references(self, codebook: Codebook, victims: Array) -> Array:
-        """log10 of the chance of each case's victims in their places, by marker."""
-        references, victims = self._with_extremes(victims)
-        logs = locus_likelihoods(codebook, self.shape, references, victims, is_female=False)
-        given: Array = logs[:-2] - logs[-1]
-        return given
-
-    def _with_extremes(self, victims: Array) -> tuple[Array, Array]:
-        """Everyone's calls in these cases, then in one that fills every place, and in one that fills none.
+    def _with_extremes(self, victims: Array) -> Array:
+        """These cases, then one that fills every place, and one that fills none.
 
         All such batches have one pattern of findings, and so share one plan.
         """
         full = np.broadcast_to(self.numbered.victims[self.candidates].max(0), victims[:1].shape)
-        victims = np.concatenate([victims, full, np.zeros_like(full)])
-        return self.references.repeat(len(victims), 0), victims
+        return np.concatenate([victims, full, np.zeros_like(full)])
 
     @cached_property
     def _strangers(self) -> dict[int, Array]:
@@ -238,8 +236,8 @@ class Part:
         logs = replace(self.codebook, model=model).log_likelihood(Pedigree(), calls) / log(10)
         return dict(zip(self.candidates, logs, strict=True))
 
-    def _cases(self, ways: Sequence[Way]) -> Iterator[tuple[Array, bool, Array, Array]]:
-        """For each sex of the unsexed person: the positions of its ways, that sex, and everyone's calls."""
+    def _cases(self, ways: Sequence[Way]) -> Iterator[tuple[Array, bool, Array]]:
+        """For each sex of the unsexed person: the positions of its ways, that sex, and their calls."""
         places = np.full((len(ways), len(self.shape.missing)), -1)
         for row, way in enumerate(ways):
             for victim, target in way:
@@ -251,7 +249,7 @@ class Part:
         for is_female in False, True:
             if len(rows := np.flatnonzero(is_mother == is_female)):
                 calls = self.numbered.victims[places[rows]] * (places[rows, :, None] >= 0)
-                yield rows, is_female, self.references.repeat(len(rows), 0), calls
+                yield rows, is_female, calls
 
 
 Weights = OneMissing | SeveralMissing

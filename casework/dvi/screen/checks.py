@@ -51,21 +51,20 @@ def misfits(codebook: Codebook, shape: Shape, references: Array) -> dict[int, Fi
     """Those that contradict their pedigree among some families of one shape, by position."""
     if len(shape.typed) < 2:
         return {}
-    plain = codebook.plain()
-    calls = dict(zip(shape.typed, references.swapaxes(0, 1), strict=True))
-    logs = plain.log_likelihood(shape.pedigree(), calls)
-    impossible = logs == -np.inf
+    plain, count = codebook.plain(), len(shape.typed)
+    # Who is typed in each case of one batch: all, then all but each, and then each alone.
+    is_typed = np.vstack([np.ones(count, int), 1 - np.eye(count, dtype=int), np.eye(count, dtype=int)])
+    calls = {person: references[:, i] * is_typed[:, i, None, None] for i, person in enumerate(shape.typed)}
+    logs, others, alone = np.split(plain.log_likelihood(shape.pedigree(), calls), [1, 1 + count])
+    impossible = logs[0] == -np.inf
     if shape.unsexed:
-        impossible |= plain.log_likelihood(shape.pedigree(is_female=True), calls) == -np.inf
-    support = np.empty(references.shape[:2])
-    for i, person in enumerate(shape.typed):
-        others = {other: profile for other, profile in calls.items() if other != person}
-        apart = sum(
-            plain.log_likelihood(shape.pedigree(), some) for some in (others, {person: calls[person]})
-        )
-        with np.errstate(invalid="ignore"):
-            support[:, i] = (logs - apart).sum(1) / log(10)
-    mutated = needs_mutation(codebook, shape, references)
+        as_stated = {person: cases[0] for person, cases in calls.items()}
+        impossible |= plain.log_likelihood(shape.pedigree(is_female=True), as_stated) == -np.inf
+    with np.errstate(invalid="ignore"):
+        support = (logs - others - alone).sum(-1).T / log(10)
+    mutated = (
+        impossible if plain.model.mutation == Mutation() else needs_mutation(codebook, shape, references)
+    )
     is_odd = impossible.any(1) | (mutated.sum(1) >= TOO_MANY_MUTATIONS) | (support < DOUBT).any(1)
     return {i: Fit(impossible[i], mutated[i], support[i]) for i in np.flatnonzero(is_odd).tolist()}
 

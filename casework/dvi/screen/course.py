@@ -52,7 +52,7 @@ def screen(
     effort = sum(len(family.samples) ** 2 for family, _ in incident.missing)
     is_quick = effort < 500 and count + len(incident.victims) ** 2 < 4_000_000 and not workers
     given = nullcontext(Runner(executor, progress))
-    with given if executor or is_quick else local_runner(workers, progress) as runner:
+    with given if executor or is_quick or workers == 1 else local_runner(workers, progress) as runner:
         return _screen(numbered, min_lr, links, runner)
 
 

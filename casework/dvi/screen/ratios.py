@@ -5,29 +5,25 @@ Arrays of references have axes for the families, their typed people and the mark
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import zip_longest
-from math import inf, log, log10
+from functools import cached_property
+from math import log, log10
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oobn.casework.dvi.screen.codebook import NONE_RARE, Codebook, Marker, Rare
 from oobn.casework.dvi.screen.shapes import Shape
-from oobn.classes.genetics.loci import Locus
 from oobn.classes.genetics.pedigree import Pedigree
-from oobn.classes.genotypes import Reading
 from oobn.findings import encode
-from oobn.nodes import Array, Node
+from oobn.inference.costs import CELL_COST, CHUNK_CELLS, NETWORK_COST
+from oobn.inference.limits import Limits
+from oobn.inference.planner import EXPANSION_COST, Plan, cheapest
+from oobn.nodes import Array
 
-_FEW_FAMILIES = 8
-_FEW_CELLS = 200_000
-"""Genotype tables of this size in all take less time than a further pass through the engine would."""
-_MOST_CASES = 1_000
-"""A pass takes further versions of its markers until its families times its rows exceed this."""
-_QUICK = 0.1
-"""Seconds. It would take about so long to plan the other way."""
+_PLANNING_COST = 20 * EXPANSION_COST
+"""About what it takes to plan the calls one by one."""
 _CACHE_BYTES = 200_000
 """Sums are kept this small, so that they stay in the processor's cache."""
 
@@ -62,107 +58,137 @@ def ratio_table(
             known[: len(block.families), :, j] = references[block.families, :, block.marker]
         version = codebook.showing([(block.marker, block.rare) for block in blocks])
         version = replace(version, model=shape.adapted(version.model))
-        ways = _Ways(version, shape, pedigree, known, [block.calls for block in blocks])
-        found, error = ways.by_distribution() if ways.is_distribution_quicker() else ways.call_by_call()
-        for (marker, _, families, calls), logs in zip(blocks, found, strict=True):
+        found, error = _Pass(version, shape, pedigree, known, [block.calls for block in blocks]).ratios()
+        for j, (marker, _, families, calls) in enumerate(blocks):
             rows = starts[marker] + calls
             place = rows if len(families) == len(references) else np.ix_(rows, families)
-            table[place] = logs[: len(families)].T
+            table[place] = found[: len(families), : len(calls), j].T
             errors[marker] = max(errors[marker], log10((1 + error) / (1 - error)))
     return RatioTable(table, float(errors.sum()))
 
 
-class _Ways:
-    """Two ways to the ratios of some calls at each marker. Each also bounds the error of a probability."""
+class _Offer(NamedTuple):
+    """As the planner's. It gives log10 ratios by family, call and marker, and the error of a probability."""
+
+    cost: float
+    total: float
+    cells: float
+    run: Callable[[], tuple[Array, float]]
+
+
+class _Pass:
+    """Some calls at each marker against some families, through one network. The planner chooses how."""
 
     def __init__(
         self, codebook: Codebook, shape: Shape, pedigree: Pedigree, references: Array, calls: list[Array]
     ) -> None:
-        self.codebook, self.shape, self.references, self.calls = codebook, shape, references, calls
+        self.codebook, self.shape, self.references = codebook, shape, references.swapaxes(0, 1)
         self.family, self.network = codebook.model.network(pedigree)
-        self.has_theta = bool(codebook.model.theta) or any(origin.theta for origin in codebook.model.origins)
-        self.findings = self._findings(dict(zip(shape.typed, references.swapaxes(0, 1), strict=True)))
-        self.victims = np.zeros((1, max(1, *map(len, calls)), len(calls)), np.int32)
+        self.victims = np.zeros((max(map(len, calls)), len(calls)), np.int32)
         for j, numbers in enumerate(calls):
-            self.victims[0, : len(numbers), j] = numbers
+            self.victims[: len(numbers), j] = numbers
+
+    def ratios(self) -> tuple[Array, float]:
+        methods: dict[str, Callable[[_Pass, None, Limits, float], _Offer | None]] = {
+            "by distribution": _Pass._by_distribution,
+            "call by call": _Pass._call_by_call,
+        }
+        offers, chosen = cheapest(methods, self, None, self.codebook.limits)
+        return offers[chosen or next(reversed(offers))].run()  # past the limits, the engine refuses
 
     def _findings(self, calls: dict[str, Array]) -> dict[Any, Any]:
         return self.family.findings(self.codebook.readings(calls))
 
-    def _alleles_of(self, person: str) -> list[Node[Any]]:
-        return [self.family.people[person].gt.first, self.family.people[person].gt.second]
+    def _by_distribution(self, _: None, limits: Limits, to_beat: float) -> _Offer:
+        """Each call is looked up in the genotype distributions of the missing person and of a stranger."""
+        missing, people = self.shape.missing[0], self.family.people
+        findings = self._findings(dict(zip(self.shape.typed, self.references, strict=True)))
+        questions = [
+            ([people[person].gt.first, people[person].gt.second], told)
+            for person, told in [
+                (missing, findings),
+                # Without coancestry, the family says nothing about a stranger.
+                (self.shape.stranger(missing), findings if self.codebook.has_theta else {}),
+            ]
+        ]
 
-    def is_distribution_quicker(self) -> bool:
-        """By the engine's own estimates."""
-        missing = self.shape.missing[0]
-        people = [missing, self.shape.stranger(missing)] if self.has_theta else [missing]
-        whole = sum(self._seconds(self.findings, self._alleles_of(person)) for person in people)
-        if whole < _QUICK:
-            return True
+        def run() -> tuple[Array, float]:
+            same, other = (self.network.joint(nodes, told, limits=limits) for nodes, told in questions)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                ratios = np.log10(self._chances(same.array) / self._chances(other.array))
+            return ratios, max(same.error, other.error)
+
+        plans = [self.network.plan(told, nodes, limits=limits) for nodes, told in questions if told]
+        return _offer(plans, 1, run)
+
+    def _chances(self, joint: Array) -> Array:
+        """Of each call, from each family's distribution of the two alleles at each marker."""
+        first, second, weights = self._encoded
+        joint = joint.reshape(-1, first.shape[1], *joint.shape[-2:])
+        markers = np.broadcast_to(np.arange(first.shape[1]), first.shape)
+        chances: Array = joint[:, markers, first, second.clip(0)]
+        if (is_soft := (first >= 0) & (second < 0)).any():
+            rows = joint[:, markers[is_soft], first[is_soft]]
+            chances[:, is_soft] = rows.sum(-1) if weights is None else np.vecdot(rows, weights[is_soft])
+        return chances
+
+    @cached_property
+    def _encoded(self) -> tuple[Array, Array, Array | None]:
+        """The findings of the calls: the first allele, the second if it is certain, and else its weights."""
+        [reading] = self.codebook.readings({"victim": self.victims}).values()
+        states = self.codebook.model.loci.states
+        return encode(reading.first, states)[0], *encode(reading.second, states)
+
+    def _call_by_call(self, _: None, limits: Limits, to_beat: float) -> _Offer | None:
+        """One likelihood for each family, call and hypothesis."""
+        if to_beat < _PLANNING_COST:
+            return None
+
+        def run() -> tuple[Array, float]:
+            above, below = (
+                self.network.evidence(self._findings(calls), limits=limits)
+                for calls in self.shape.hypotheses(self.references[:, :, None], self.victims[None])
+            )
+            logs = (above.log_probability - below.log_probability) / log(10)
+            error = float(max(np.max(above.error), np.max(below.error)))
+            return logs.reshape(-1, *self.victims.shape), error
+
         # One case stands for all, as planning them all would take long.
-        first_case = self.shape.hypotheses(self.references[0], self.victims[:, 0])
-        each = sum(self._seconds(self._findings(calls)) for calls in first_case)
-        return whole < each * len(self.references) * len(self.victims[0])
+        first_case = self.shape.hypotheses(self.references[:, 0], self.victims[:1])
+        plans = [self.network.plan(self._findings(calls), limits=limits) for calls in first_case]
+        return _offer(plans, self.references.shape[1] * len(self.victims), run)
 
-    def _seconds(self, findings: dict[Any, Any], nodes: Sequence[Node[Any]] = ()) -> float:
-        plan = self.network.plan(findings, nodes, limits=self.codebook.limits)
-        return plan.seconds if plan.is_within_limits else inf
 
-    def by_distribution(self) -> tuple[list[Array], float]:
-        """Looked up in the genotype distributions of the missing person and of a stranger."""
-        missing, limits = self.shape.missing[0], self.codebook.limits
-        same = self.network.joint(self._alleles_of(missing), self.findings, limits=limits)
-        # Without coancestry, the family says nothing about a stranger.
-        told = self.findings if self.has_theta else {}
-        other = self.network.joint(self._alleles_of(self.shape.stranger(missing)), told, limits=limits)
-        above, below = (p.array.reshape(-1, len(self.calls), *p.array.shape[-2:]) for p in (same, other))
-        found = []
-        for j, (marker, locus) in enumerate(
-            zip(self.codebook.markers, self.codebook.model.loci.loci, strict=True)
-        ):
-            first, second = marker.positions(locus)[self.calls[j]].T
-            reading = Reading.of_codes(locus, first, second, marker.dropout[self.calls[j]])
-            with np.errstate(divide="ignore"):
-                found.append(
-                    np.log10(_chances(above[:, j], locus, reading) / _chances(below[:, j], locus, reading))
-                )
-        return found, max(same.error, other.error)
-
-    def call_by_call(self) -> tuple[list[Array], float]:
-        """From one likelihood for each family, call and hypothesis."""
-        above, below = (
-            self.network.evidence(self._findings(calls), limits=self.codebook.limits)
-            for calls in self.shape.hypotheses(self.references.swapaxes(0, 1)[:, :, None], self.victims)
-        )
-        logs = (above.log_probability - below.log_probability) / log(10)
-        logs = logs.reshape(len(self.references), -1, len(self.calls))
-        found = [logs[:, : len(numbers), j] for j, numbers in enumerate(self.calls)]
-        return found, float(max(np.max(above.error), np.max(below.error)))
+def _offer(plans: list[Plan], copies: int, run: Callable[[], tuple[Array, float]]) -> _Offer:
+    costs, totals, cells, *_ = zip(*(plan.offer for plan in plans), strict=True)
+    return _Offer(max(costs), sum(totals) * copies, max(cells), run)
 
 
 def _passes(codebook: Codebook, references: Array, victims: Array | None) -> Iterator[list[_Block]]:
-    """Blocks that go through the engine together: those of like size."""
-    kinds: dict[tuple[bool, int], dict[int, list[_Block]]] = {}
-    is_small = len(references) * codebook.model.loci.states.size**2 * len(codebook.markers) <= _FEW_CELLS
+    """Blocks that go through the engine together, where all are padded to the largest.
+
+    A pass ends where its padding would cost more than a further network.
+    """
+    blocks: list[_Block] = []
     for i, marker in enumerate(codebook.markers):
-        wanted = (
-            np.arange(len(marker.alleles)) if victims is None else np.flatnonzero(np.bincount(victims[:, i]))
-        )
-        for block in _blocks(i, marker, references[..., i], wanted[wanted > 0]):
-            is_rare = bool(block.rare) and len(block.families) <= _FEW_FAMILIES
-            size = 0 if is_small else (len(marker.tables[0][0].frequencies) - 1).bit_length()
-            kinds.setdefault((is_rare, size), {}).setdefault(i, []).append(block)
-    for by_marker in kinds.values():
-        together: list[_Block] = []
-        for layer in zip_longest(*by_marker.values()):
-            together += filter(None, layer)
-            # A user's mutation model may go by the name of a locus, and so gets each only once.
-            families = max(len(block.families) for block in together)
-            if families * len(together) > _MOST_CASES or not codebook.model.mutation.is_stock:
-                yield together
-                together = []
-        if together:
+        wanted = np.arange(len(marker.alleles)) if victims is None else np.unique(victims[:, i])
+        blocks += _blocks(i, marker, references[..., i], wanted[wanted > 0])
+    sizes = [len(marker.tables[0][0].frequencies) ** 2 for marker in codebook.markers]
+    together: list[_Block] = []
+    families = size = needed = 0
+    for block in sorted(blocks, key=lambda block: (-len(block.families).bit_length(), -sizes[block.marker])):
+        families, size = max(families, len(block.families)), max(size, sizes[block.marker])
+        cells, own = families * size * (len(together) + 1), len(block.families) * sizes[block.marker]
+        # A user's mutation model may go by the name of a locus, and so gets each only once.
+        is_repeat = not codebook.model.mutation.is_stock and block.marker in {b.marker for b in together}
+        is_wasteful = (cells - needed - own) * CELL_COST > NETWORK_COST or cells > 4 * CHUNK_CELLS
+        if together and (is_repeat or is_wasteful):
             yield together
+            together, families, size, needed = [], len(block.families), sizes[block.marker], 0
+        together.append(block)
+        needed += own
+    if together:
+        yield together
 
 
 def _blocks(i: int, marker: Marker, references: Array, wanted: Array) -> Iterator[_Block]:
@@ -186,17 +212,6 @@ def _blocks(i: int, marker: Marker, references: Array, wanted: Array) -> Iterato
             yield _Block(i, rare, np.array(families), np.array(calls))
 
 
-def _chances(joint: Array, locus: Locus, reading: Reading) -> Array:
-    """The probability of each of a batch of findings, from each family's distribution of the two alleles."""
-    first, _ = encode(reading.first, locus.states)
-    second, weights = encode(reading.second, locus.states)
-    chances: Array = joint[:, first, second * (second >= 0)]
-    if len(soft := np.flatnonzero(second < 0)):
-        rows = joint[:, first[soft], : locus.states.size]
-        chances[:, soft] = rows.sum(-1) if weights is None else np.einsum("fck,ck->fc", rows, weights[soft])
-    return chances
-
-
 def summed(table: Array, rows: Array) -> Iterator[tuple[int, Array]]:
     """For each victim, the sum of their `rows` of the table. Yields blocks of victims with their start."""
     table, size = np.ascontiguousarray(table), max(1, _CACHE_BYTES // table[0].nbytes)
@@ -215,6 +230,7 @@ def locus_ratios(
     """log10 of the ratio at each marker, for each of some cases, that its victims are the missing people.
 
     `references` and `victims` have axes for the cases, the people and the markers. No calls stand for nobody.
+    All cases may share one row of references.
     """
     above = locus_likelihoods(codebook, shape, references, victims, is_female)
     below = locus_likelihoods(codebook, shape, references, victims, is_female, as_strangers=True)
@@ -231,6 +247,7 @@ def locus_likelihoods(
     as_strangers: bool = False,
 ) -> Array:
     """log10 of one side of `locus_ratios`."""
+    references = np.broadcast_to(references, (len(victims), *references.shape[1:]))
     logs, pedigree = np.empty((len(victims), len(codebook.markers))), shape.pedigree(is_female)
     for version, cases in by_rare_alleles(codebook, np.hstack([references, victims])):
         in_place, apart = shape.hypotheses(references[cases].swapaxes(0, 1), victims[cases].swapaxes(0, 1))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from brute_pedigrees import random_pedigree
 
+from oobn import limits
 from oobn.casework import make_case, read_case
 from oobn.casework.casefile.settings import Group
 from oobn.casework.dvi import (
@@ -68,10 +69,8 @@ def random_profile(rng):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_screened_pair_equals_its_case(seed, monkeypatch):
+def test_a_screened_pair_equals_its_case(seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(ratios._Ways, "is_distribution_quicker", lambda _: seed % 4 != 1)
-    monkeypatch.setattr(ratios, "_FEW_CELLS", 5000 * (seed % 2))
     references, families = {}, []
     for shape in range(2):
         pedigree = random_pedigree(rng, 5)
@@ -92,7 +91,8 @@ def test_a_screened_pair_equals_its_case(seed, monkeypatch):
     incident = make_incident(
         TABLE, references, victims, families, dropout=dropout, victim_dropout=0, **settings
     )
-    result = incident.screen(0, links=False, workers=1)
+    method = "call by call" if seed % 4 == 1 else "by distribution"
+    result = incident.screen(0, links=False, limits=limits.but(method=method))
     assert len(result.pairs) == 12
     for pair in result.pairs:
         family = incident.family(pair.family).without(pair.without)
