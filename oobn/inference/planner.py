@@ -272,7 +272,7 @@ def _by_row(problem: Problem, rows: Array | None) -> Iterator[tuple[Cases, Probl
     if rows is None:
         yield ALL, problem
         return
-    distinct, copied = np.count_nonzero(np.bincount(rows)), problem.count * _row_cells(problem)
+    distinct, copied = int(np.count_nonzero(np.bincount(rows))), problem.count * _row_cells(problem)
     if distinct > 1 and (problem.count < 8 * distinct or copied <= min(GROUP_CELLS * distinct, MOST_COPIED)):
         yield ALL, problem.take(ALL, rows)
     else:

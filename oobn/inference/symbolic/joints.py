@@ -136,6 +136,8 @@ def _joint(
     made = expander.made
     total = made.sum(made.product([bundle.terms.get((), {}) for bundle in expander.bundles]))
     opener = _Opener(made, [made.finding(v, structure.steps[v].space, False) for v in keep], tables, products)
+    if opener.fewest_products() > products:
+        return None
     try:
         terms = {term: made.sum(polynomial) for term, polynomial in opener.form(total).items()}
     except _TooManyProducts:
@@ -188,6 +190,15 @@ class _Opener:
                 bits |= self._sides[operand]
             self._sides.append(bits)
         return self._sides[item]
+
+    def fewest_products(self) -> int:
+        """An open draw shares its value with any set of soft draws, and has it from any hard one or none."""
+        count = 0
+        for number, item in enumerate(self.made.items):
+            if item.operation == "urn" and self.sides(number):
+                hard = sum(vector in self.made.hard for vector in item.operands)
+                count += 2 ** (len(item.operands) - hard) * (1 + hard)
+        return count
 
     def form(self, scalar: int) -> Form:
         if scalar not in self.forms:
