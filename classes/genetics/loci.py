@@ -121,14 +121,6 @@ class Links:
             after[rows[1:]] = rows[:-1]
         return cls(after, recombination(np.where(after >= 0, cM - cM[after], np.inf), function))
 
-    def chain(self) -> list[int]:
-        """The rows of the first chain, in order."""
-        following = {before: row for row, before in reversed(list(enumerate(self.after.tolist())))}
-        rows = [following[-1]]
-        while rows[-1] in following:
-            rows.append(following[rows[-1]])
-        return rows
-
     @cached_property
     def transitions(self) -> Array:
         """At each locus, the chance of each flip of a meiosis, given its flip at the locus before."""

@@ -24,6 +24,7 @@ from oobn.classes.likelihood.linkage import Arrangement, Linkage
 from oobn.classes.likelihood.parts import Part, by_kind, chained, in_use
 from oobn.errors import InputError, ModelError, TooLarge, suggestion
 from oobn.flat import FlatNetwork, flatten
+from oobn.inference.chains.paths import chains_of
 from oobn.inference.limits import Limits
 from oobn.nodes import Array, Node
 from oobn.queries.entered import Findings
@@ -255,7 +256,7 @@ class Assumptions:
                 "Haplotype counts serve one population without inbred founders, and the stock Family. Leave "
                 "them out, and one marker of each cluster is used."
             )
-        order = part.loci.links.chain()
+        [order] = chains_of(part.loci.links.after)
         family = XFamily(
             pedigree=pedigree,
             loci=[part.loci.loci[row] for row in order],

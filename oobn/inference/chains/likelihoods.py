@@ -18,12 +18,13 @@ from oobn.inference.arithmetic import Plain
 from oobn.inference.batches import Cases, as_keys
 from oobn.inference.chains.couples import Couple, with_couples
 from oobn.inference.chains.paths import Stretch, stretches
+from oobn.inference.chains.rewriting import with_priors
 from oobn.inference.chains.symmetry import grouped
 from oobn.inference.chains.transitions import Transitions
 from oobn.inference.costs import CALL_COST, CHUNK_CELLS
 from oobn.inference.limits import Limits
 from oobn.inference.planner import Plan
-from oobn.inference.problem import Problem, Query, structure_of
+from oobn.inference.problem import Problem, Query
 from oobn.nodes import Array
 
 STEP_CELLS = 32_000
@@ -143,14 +144,12 @@ class RowLikelihoods:
         return cases[first], places
 
     def _with_even_priors(self) -> Problem:
-        problem = self._problem
-        steps, tables, floor = list(problem.structure.steps), list(problem.tables), problem.floor
-        for variable, size in zip(self.transitions.free, self.transitions.shape, strict=True):
-            if steps[variable].kind != "uniform":
-                steps[variable] = steps[variable]._replace(kind="uniform", table=len(tables))
-                tables.append(np.full((1, size), 1 / size))
-                floor -= log(size)
-        return replace(problem, structure=structure_of(tuple(steps)), tables=tables, floor=floor)
+        steps, sizes = (
+            self._problem.structure.steps,
+            zip(self.transitions.free, self.transitions.shape, strict=True),
+        )
+        even = {v: np.full((1, size), 1 / size) for v, size in sizes if steps[v].kind != "uniform"}
+        return with_priors(self._problem, even, "uniform") if even else self._problem
 
 
 def some_cases(

@@ -13,15 +13,15 @@ import numpy as np
 
 from oobn.inference.arithmetic import least_log
 from oobn.inference.chains.transitions import Transitions
-from oobn.inference.problem import Problem, Step, structure_of, with_ancestors
+from oobn.inference.problem import Kind, Problem, Step, structure_of, with_ancestors
 from oobn.nodes import Array
 
 
-def with_priors(problem: Problem, priors: Mapping[int, Array]) -> Problem:
+def with_priors(problem: Problem, priors: Mapping[int, Array], kind: Kind = "table") -> Problem:
     """Some roots with other probabilities, which have axes for the cases and the states."""
     steps, tables, floor = list(problem.structure.steps), list(problem.tables), problem.floor
     for variable, values in priors.items():
-        steps[variable] = steps[variable]._replace(kind="table", table=len(tables))
+        steps[variable] = steps[variable]._replace(kind=kind, table=len(tables))
         tables.append(values)
         floor += least_log(values)
     return replace(problem, structure=structure_of(tuple(steps)), tables=tables, floor=floor)

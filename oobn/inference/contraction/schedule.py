@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from math import prod
 from string import ascii_letters
 from typing import NamedTuple
@@ -234,32 +234,20 @@ def _schedule(
         variable for scope in (*scopes, () if query.separately else query.keep) for variable in scope
     )
     pairs: list[Pair] = []
-    made_from: dict[int, tuple[int, int]] = {}  # each factor's partner and their result
     summed_in: dict[int, int] = {}
-
-    add = partial(_add_pair, scopes, pairs)
-
     for a, b in path:
         both = [variable for variable in scopes[a] if variable in scopes[b]]
         for variable in both:
             uses[variable] -= 1
-            if uses[variable] == 1:
+            if uses[variable] == 1 and query.separately:
                 summed_in[variable] = min(a, b, key=lambda i: prod([sizes[v] for v in scopes[i]]))
-        new = add(a, b, {variable for variable in both if uses[variable] > 1})
-        made_from[a], made_from[b] = (b, new), (a, new)
-    total = len(scopes) - 1
-
-    # The rest of the network, as each factor sees it, is the derivative of the total by that factor.
-    outside = {total: len(given) + len(padding) - 1}
-    marginals = {}
-    for variable in query.keep if query.separately else ():
-        chain = [summed_in[variable]]
-        while chain[-1] not in outside:
-            chain.append(made_from[chain[-1]][1])
-        for factor in reversed(chain[:-1]):
-            partner, result = made_from[factor]
-            outside[factor] = add(outside[result], partner, scopes[factor])
-        marginals[variable] = add(chain[0], outside[chain[0]], (variable,))
+        _add_pair(scopes, pairs, a, b, {variable for variable in both if uses[variable] > 1})
+    total, marginals = len(scopes) - 1, {}
+    if query.separately:
+        outside = _Outside(scopes, pairs)
+        for variable in query.keep:
+            factor = summed_in[variable]
+            marginals[variable] = _add_pair(scopes, pairs, factor, outside.of(factor), (variable,))
     return Schedule(scopes, sizes, padding, pairs, total, marginals)
 
 
@@ -267,15 +255,33 @@ def _schedule(
 def with_derivatives(forward: Schedule) -> Schedule:
     """A schedule for the probability of the findings, with a backward pass to every given factor."""
     scopes, pairs = list(forward.scopes), list(forward.pairs)
-    first_result = len(scopes) - len(pairs)
-    given = range(first_result - len(forward.padding))
-    outside = {forward.total: first_result - 1}
-    for result, (a, b, _) in reversed(list(enumerate(forward.pairs, first_result))):
-        for factor, partner in ((a, b), (b, a)):
-            if factor in given or factor >= first_result:
-                outside[factor] = _add_pair(scopes, pairs, outside[result], partner, scopes[factor])
-    derivatives = [(outside[i], (*map(scopes[outside[i]].index, scopes[i]), -1)) for i in given]
+    given = range(len(scopes) - len(pairs) - len(forward.padding))
+    places = map(_Outside(scopes, pairs).of, given)
+    derivatives = [(place, (*map(scopes[place].index, scopes[i]), -1)) for i, place in enumerate(places)]
     return Schedule(scopes, forward.sizes, forward.padding, pairs, forward.total, {}, derivatives)
+
+
+class _Outside:
+    """Adds a backward pass. The rest of the network, as a factor sees it, is the total's derivative by it."""
+
+    def __init__(self, scopes: list[Scope], pairs: list[Pair]) -> None:
+        self._scopes, self._pairs = scopes, pairs
+        first_result = len(scopes) - len(pairs)
+        self._known = {len(scopes) - 1: first_result - 1}  # outside the total is the last padding, a 1
+        self._used_in: dict[int, tuple[int, int]] = {}
+        """Each factor's partner, and their result."""
+        for result, (a, b, _) in enumerate(pairs, first_result):
+            self._used_in[a], self._used_in[b] = (b, result), (a, result)
+
+    def of(self, factor: int) -> int:
+        chain = [factor]
+        while chain[-1] not in self._known:
+            chain.append(self._used_in[chain[-1]][1])
+        for inner in reversed(chain[:-1]):
+            partner, result = self._used_in[inner]
+            around, scope = self._known[result], self._scopes[inner]
+            self._known[inner] = _add_pair(self._scopes, self._pairs, around, partner, scope)
+        return self._known[factor]
 
 
 def _add_pair(scopes: list[Scope], pairs: list[Pair], a: int, b: int, wanted: Container[int]) -> int:
