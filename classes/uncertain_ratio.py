@@ -9,6 +9,7 @@ from math import ceil, inf, isfinite, log
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 
 from oobn.classes.family import Family, extended
@@ -33,6 +34,8 @@ FEWEST_DRAWS, MOST_DRAWS = 100, 100_000
 FEWEST_EFFECTIVE = 30
 THETAS = 100
 """The draws take this many values of theta, which are equally spaced quantiles of a large sample."""
+KNOTS = 9
+"""With drawn tables, what linkage adds is found at so many values of theta, and interpolated."""
 RULE_SIZES = (8, 12, 18, 27, 40, 60, 90, 135)
 STATED_LINKAGE = "In the integrated ratio, what linkage adds was taken at the stated frequencies."
 CONVERGED = 1e-7
@@ -193,13 +196,15 @@ class _Trials:
             for row in whole.rows:
                 part = whole._replace(loci=self.model.loci.take(np.array([row])), rows=np.array([row]))
                 drawn[..., row] = self._at_a_locus(part, thetas, tables[self.model.loci.names[row]])
-        stated, trial = self.model.likelihoods(self.questions, self.limits), np.zeros(count, np.intp)
+        stated, weights = self.model.likelihoods(self.questions, self.limits), np.ones((count, 1))
         if thetas is not None and stated.arrangement.chains:
-            distinct, trial = np.unique(thetas, return_inverse=True)
-            stated = self.at(distinct)
+            knots, weights = _interpolation(thetas)
+            stated = self.at(knots)
         with np.errstate(invalid="ignore"):
             added = np.where(stated.by_locus == -inf, 0, stated.linked - stated.by_locus)
-        added = added.reshape(len(drawn), -1, len(tables))[:, trial]
+        added = added.reshape(len(drawn), -1, len(tables))
+        is_excluded = (added == -inf).any(1, keepdims=True)  # which holds at every theta above 0, or at none
+        added = np.where(is_excluded, -inf, weights @ np.where(is_excluded, 0, added))
         return replace(stated, by_locus=drawn, linked=drawn + added, errors=np.zeros_like(drawn))
 
     def _at_a_locus(self, part: Part, thetas: Array | None, tables: Array) -> Array:
@@ -323,6 +328,20 @@ def _tables(locus: Locus, size: int, count: int, rng: np.random.Generator) -> Ar
     shares = np.where(p > 0, np.maximum(rng.gamma(size * p, size=(count, len(p))), EDGE**2), 0)
     tables: Array = shares / shares.sum(1, keepdims=True)
     return tables
+
+
+def _interpolation(thetas: Array) -> tuple[Array, Array]:
+    """A few values of theta, and for each of the `thetas` the weights of a polynomial through those.
+
+    The logarithm of a likelihood bends most where theta is near an allele's frequency, so the polynomial is
+    in the logarithm of theta plus a rare allele's frequency.
+    """
+    rare = 1e-3
+    logs = np.log(thetas + rare)
+    middle, reach = (logs.max() + logs.min()) / 2, np.ptp(logs) / 2 or 1e-9
+    knots = chebyshev.chebpts1(KNOTS)
+    at_knots, at_thetas = (chebyshev.chebvander(x, KNOTS - 1) for x in (knots, (logs - middle) / reach))
+    return np.exp(middle + reach * knots) - rare, at_thetas @ np.linalg.inv(at_knots)
 
 
 def _mean_of_draws(drawn: Likelihoods, thetas: int) -> tuple[Array, Array, float]:

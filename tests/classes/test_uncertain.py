@@ -110,7 +110,7 @@ def test_each_draw_of_theta_is_exact(seed):
 
 
 @pytest.mark.parametrize("prior", [None, UniformPrior(0.01, 0.1)])
-def test_frequencies_with_theta_against_quadrature(prior, monkeypatch):
+def test_frequencies_with_theta_against_quadrature(prior):
     panel = Panel([Locus("Y", {10: 0.1, 11: 0.9}), Locus("Z", {10: 0.2, 11: 0.8})])
     p, p_weights = legendre(0, 1, 12)
     total = 0
@@ -126,12 +126,10 @@ def test_frequencies_with_theta_against_quadrature(prior, monkeypatch):
     found = replace(uncertainty, draws=100).compare(model, SIBLINGS, profiles)
     assert found.is_exact and found.log10_lr == approx(expected, abs=1e-7)
 
-    def too_large(*_):
-        raise TooLarge("Too large.")
-
-    monkeypatch.setattr(Uncertainty, "_integral", too_large)
+    by_cubature = limits.but(method="cubature")  # which cannot integrate two levels of Dirichlet nodes
     runs = [
-        replace(uncertainty, seed=seed, draws=200).compare(model, SIBLINGS, profiles) for seed in range(8)
+        replace(uncertainty, seed=seed, draws=200).compare(model, SIBLINGS, profiles, limits=by_cubature)
+        for seed in range(8)
     ]
     misses, error = np.array([run.log10_lr for run in runs]) - expected, runs[0].log10_error
     assert not runs[0].is_exact and abs(misses.mean()) < 4 * error / 8**0.5 and misses.std() < 2 * error
