@@ -2,15 +2,13 @@
 
 import random
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from measure import best_of, duration, print_table
 
 from oobn import Network, member
 from oobn.casework import read_case
-from oobn.casework.explorer import session_for
-from oobn.classes import Family, Founder, Locus, Meiosis, Mutation, PaternityWithCounters, Pedigree
+from oobn.classes import Family, Founder, Locus, Meiosis, Mutation, Pedigree
 from oobn.classes.genotypes import Reading
 from oobn.render import diagram
 from oobn.render.diagrams import layers
@@ -65,28 +63,11 @@ def main() -> None:
         smallest = f"{9.5 * drawn.scale_on('a4'):.1f} pt"
         rows.append([name, duration(svg), duration(target), duration(pdf), duration(html), smallest])
     print_table(["Network", "SVG", "Target", "Then PDF", "Explorer", "Smallest type on A4"], rows)
-    print_table(["Explorer", "Time", "Target"], explorer_rows())
+    print_table(["Offline explorer", "Time"], explorer_rows())
 
 
 def explorer_rows() -> list[list[str]]:
-    """A live answer is to a changed genotype and a new theta, with the bars of a child's alleles."""
-    case, thetas = read_case(TRIO), (0.011 + 0.001 * i for i in count())
-    paper = PaternityWithCounters.example()
-    sessions = {
-        "a trio at 23 loci": (session_for(case, None, None, None), "people.C", "vWA", ["15", "16"]),
-        "Fig. 8": (session_for(paper, paper.findings(pf=(2, 4), m=(1, 3)), None, None), "c", "1", ["1", "2"]),
-    }
-    rows = []
-    for name, (session, child, row, alleles) in sessions.items():
-        request = {"row": row, "changes": [{"path": f"{child}.gt", "row": row, "alleles": alleles}]}
-        request["nodes"] = [f"{child}.{node}" for node in ("fp", "fm", "mp", "mm", "p", "m")]
-        request["outline"] = session.handle(request)["outline"]["name"]
-        for ask in ("answer", "formula"):
-
-            def changed(request=request, ask=ask) -> dict:
-                return request | {"ask": ask, "parameters": {"theta": next(thetas)}}
-
-            rows.append([f"live {ask}, {name}", duration(best_of(session.handle, setup=changed)), "100 ms"])
+    case = read_case(TRIO)
     many = Locus("L", {str(allele): 1 / 200 for allele in range(200)})
     trio = Family(pedigree=Pedigree({"C": ("F", "M")}), loci=many, theta=0.03, mutation=case.model.mutation)
     calls = {"F": ("1", "2"), "M": ("3", "4"), "C": ("1", "3")}
@@ -95,7 +76,7 @@ def explorer_rows() -> list[list[str]]:
         "a trio at 23 loci": lambda: diagram(case).html,
         "200 alleles": lambda: diagram(trio, findings=findings).html,
     }
-    return rows + [[f"offline page, {name}", duration(best_of(page, 1)), ""] for name, page in pages.items()]
+    return [[name, duration(best_of(page, 1))] for name, page in pages.items()]
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 from jobs import JOBS, Input, Job, call_seconds
 from measure import ONE_CORE, duration, print_table
+from serving import served
 
 WORKERS = multiprocessing.get_context("forkserver")
 
@@ -35,26 +36,19 @@ def in_fresh_process(job: Job, folder: Path) -> float:
 
 
 def command_seconds(job: Job, folder: Path) -> float:
-    command, start = [sys.executable, "-m", "oobn", *job.command.split()], children_seconds()
-    if job.command.startswith("explore"):
-        explore(command, folder)
+    words, start = job.command.split(), children_seconds()
+    if words[0] == "explore":
+        with served(words, folder) as address:
+            request = Request(address, b"{}", {"Content-Type": "application/json"})
+            assert "outline" in json.load(build_opener(ProxyHandler({})).open(request))
     else:
-        run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        run = subprocess.run(
+            [sys.executable, "-m", "oobn", *words], cwd=folder, capture_output=True, text=True
+        )
         # A plate's swapped cases are stopped, which gives the status 2 but no message.
         if run.returncode and run.stderr:
             sys.exit(f"{job.command}: {run.stderr}")
     return children_seconds() - start
-
-
-def explore(command: list[str], folder: Path) -> None:
-    with subprocess.Popen(
-        [*command, "--no-browser"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as server:
-        try:
-            request = Request(server.stdout.readline().strip(), b"{}", {"Content-Type": "application/json"})
-            assert "outline" in json.load(build_opener(ProxyHandler({})).open(request))
-        finally:
-            server.terminate()
 
 
 def children_seconds() -> float:
