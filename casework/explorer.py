@@ -122,7 +122,7 @@ class CaseSession(Session):
         return shown
 
     def ratio_formula(self, request: Request) -> Formula | None:
-        from oobn.casework.analysis.formulas import locus_formulas  # which loads SymPy
+        from oobn.casework.analysis.formulas import locus_formulas  # which loads FLINT
 
         case, locus = self.case(request), request.row or self._case.loci[0]
         return None if case.heights else locus_formulas(case, loci=[locus])[locus]

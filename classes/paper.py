@@ -115,7 +115,7 @@ class Paternity(Network):
 
     def formula_for(self, findings: Findings) -> Formula:
         """As `formula`, for findings on any nodes."""
-        from oobn.analysis import formula  # which loads SymPy
+        from oobn.analysis import formula  # which loads FLINT
 
         if not isinstance(locus := self.locus, Locus):
             raise InputError("A formula is for one locus. Pick one from the panel, as in panel[name].")

@@ -44,7 +44,7 @@ def run(args: Namespace) -> None:
 def _formulas(case: Case, values: dict[str, Any]) -> str:
     """As text. They are also added to the JSON's `values`."""
     from oobn.casework.analysis.formula_words import formulas_text
-    from oobn.casework.analysis.formulas import locus_formulas  # loads SymPy
+    from oobn.casework.analysis.formulas import locus_formulas  # loads FLINT
 
     formulas = locus_formulas(case)
     for locus in values.get("loci", ()):

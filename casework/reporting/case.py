@@ -56,7 +56,7 @@ def make_report(
     analyses = worked_out([case_sensitivity(case)] if sensitivity is True else sensitivity or ())
     further = [sensitivity_section(analyses)] if analyses else []
     if formulas:
-        from oobn.casework.analysis.formulas import locus_formulas  # which loads SymPy
+        from oobn.casework.analysis.formulas import locus_formulas  # which loads FLINT
 
         further.append(formulas_section(locus_formulas(case), evidence.versus()))
     sections = make_sections(result, evidence, thetas, [*remarks, *sensitivity_words(analyses)], further)

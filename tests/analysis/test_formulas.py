@@ -1,5 +1,6 @@
 """Formulas against the paper and the textbook tables, as algebra; and against the engine's numbers."""
 
+import random
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import sympy
 
 from oobn import InputError, Network, coin, flatten, member, table
 from oobn.analysis import formula
+from oobn.analysis.formulas.algebra import Quotient
+from oobn.analysis.formulas.writing import Writer
 from oobn.casework import Case, read_case
 from oobn.casework.analysis.formulas import locus_formulas
 from oobn.casework.analysis.parameters import with_values
@@ -71,7 +74,7 @@ def test_the_sibling_and_avuncular_tables(first, second, siblings, uncle):
 def test_theta_and_a_mutation_rate():
     father, other = {"C": ("F", "M")}, {"C": (None, "M")}
     found = of_case(father, other, 0.03, F="bd", M="ac", C="ab")
-    assert found.text == "(3*theta + 1)/(2*(p_b*(1 - theta) + theta))"
+    assert found.text == "(1 + 3*theta)/(2*(theta + p_b*(1 - theta)))"
     assert r"\theta" in found.latex
     assert_same(
         of_case(father, other, 0, Mutation(Equal(0.002), None), F="dd", M="ac", C="ab"), "mu_male / (5*p_b)"
@@ -139,3 +142,27 @@ def test_named_parameters_and_plain_numbers():
     found = formula(flatten(cause=cause, sign=sign), cause, {sign: "y"})
     assert found.text == "t1_True_y/t1_False_y"
     assert found.symbols == pytest.approx({"t1_True_y": 0.5**0.5, "t1_False_y": 0.1})
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_quotient_is_written_with_its_value(seed):
+    rng = random.Random(seed)
+    values = {name: rng.uniform(0.1, 2) for name in "abcd"}
+
+    def product_of_sums():
+        exact, value = Quotient.of(1), 1
+        for _ in range(rng.randrange(3)):
+            exact_sum, sum_value = Quotient.of(7), 7
+            for _ in range(rng.randrange(4)):
+                number = rng.choice([-9, -1, 1, 2])
+                exact_term, term_value = Quotient.of(number), number
+                for x in rng.choices(range(4), k=rng.randrange(3)):
+                    exact_term, term_value = exact_term * Quotient.symbol(x), term_value * values["abcd"[x]]
+                exact_sum, sum_value = exact_sum + exact_term, sum_value + term_value
+            for _ in range(rng.choice([1, 1, 2])):
+                exact, value = exact * exact_sum, value * sum_value
+        return exact, value
+
+    (above, a), (below, b) = product_of_sums(), product_of_sums()
+    text = Writer(above * below.inverse(), values, chances=2).text()
+    assert eval(text, dict(values)) == pytest.approx(a / b, rel=1e-9), text

@@ -1,1 +1,1 @@
-"""A ratio as algebra. FLINT and SymPy are loaded only when one is asked for."""
+"""A ratio as algebra. FLINT is loaded only when one is asked for."""

@@ -31,7 +31,7 @@ def formula(
     `values`; name the nodes by their paths. A parameter that is 0 stays 0. Any other number that is no short
     decimal or simple fraction gets a symbol of its own.
     """
-    # These load FLINT and SymPy.
+    # These load FLINT.
     from oobn.analysis.formulas.ratio import Probe, ratio_formula
     from oobn.analysis.formulas.recognition import ACTUAL, factor
     from oobn.analysis.formulas.vectors import identifier

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oobn.analysis.formulas.algebra import Exact, Quotient, TooLong, Writer
+from oobn.analysis.formulas.algebra import Exact, Quotient, TooLong
 from oobn.analysis.formulas.probability import Naming, SymbolicProblem, TableNames
 from oobn.analysis.formulas.recognition import ACTUAL, Recogniser
 from oobn.analysis.formulas.vectors import Symbols
+from oobn.analysis.formulas.writing import Writer
 from oobn.analysis.results import Formula
 from oobn.queries.entered import Entered
 
@@ -54,19 +55,16 @@ def ratio_formula(
         # What was taken out of the findings' weights is the same on both sides, or else goes back in.
         if (scale := recognise(lambda number: _scale(probe(number)))) is None:
             scale = symbols.named("the ratio of the findings' largest weights", _scale(actual), "scale")
-        quotient = Quotient.of(ratio * scale)
-        writer = Writer(symbols.values, len(actual.values))
-        text = writer.text(quotient)
+        writer = Writer(Quotient.of(ratio * scale), symbols.values, len(actual.values))
+        text = writer.text()
     except TooLong:
         return Formula(None, reason=TOO_LONG)
     if len(text) > MOST_CHARACTERS:
         return Formula(None, reason=TOO_LONG)
     logs = [sum(map(_log_probability, each)) for each in (actual.above, actual.below)]
-    value = writer.value(quotient.above) / writer.value(quotient.below)
-    if not isclose(value, exp(logs[0] - logs[1]), rel_tol=1e-7):
+    if not isclose(writer.value(), exp(logs[0] - logs[1]), rel_tol=1e-7):
         return Formula(None, reason="No formula was found that gives the computed ratio.")
-    degrees = zip(quotient.above.degrees(), quotient.below.degrees(), strict=True)
-    used = [name for name, pair in zip(symbols.values, degrees, strict=False) if max(pair) > 0]
+    used = writer.names
     tables = [
         name
         for name in names.by_content.values()
