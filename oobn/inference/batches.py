@@ -11,6 +11,7 @@ from oobn.inference.problem import Answer, Problem, Query
 from oobn.nodes import Array
 
 Cases = Array | slice
+ALL = slice(None)
 
 
 def together(problem: Problem, query: Query, groups: Sequence[Cases], offers: Sequence[Offer]) -> Offer:

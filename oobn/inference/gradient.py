@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from math import log, prod
 from typing import NamedTuple
 
@@ -19,13 +20,13 @@ import numpy as np
 
 from oobn.errors import TooLarge
 from oobn.inference.arithmetic import LOGARITHMIC, PLAIN, SAFE, Plain
-from oobn.inference.batches import Cases, by_size, in_chunks
+from oobn.inference.batches import by_size, in_chunks
 from oobn.inference.contraction.factors import Layout
 from oobn.inference.contraction.schedule import Schedule, schedule_for, with_derivatives
 from oobn.inference.costs import CHUNK_CELLS
 from oobn.inference.dirichlet.rewriting import as_choices, with_plain_pairs
+from oobn.inference.grouping import by_row, parted, patterns
 from oobn.inference.limits import Limits
-from oobn.inference.planner import like_cases
 from oobn.inference.problem import NOTHING, WEIGHTED, Problem, Structure, needed_steps, structure_of
 from oobn.inference.solving import Recipe, expanded_recipe, keep_freed_memory, recipe_for
 from oobn.inference.symbolic.backward import Slopes, through_circuit
@@ -121,15 +122,15 @@ def _in_parts(
     problem: Problem, rows: Array | None, tables: set[int], weighted: Collection[int], limits: Limits
 ) -> Iterator[tuple[Array, Gradient]]:
     everyone = np.arange(problem.count)
-    for cases, alike in like_cases(problem, rows, NOTHING):
+    groups = (parted(cases, part, patterns(part, NOTHING)) for cases, part in by_row(problem, rows))
+    for cases, alike in chain.from_iterable(groups):
         if not alike.pattern:
             yield everyone[cases], Gradient(np.zeros(alike.count), {}, {})
             continue
-        parts: list[tuple[Cases, Problem]] = [(sized, alike.take(sized)) for sized in by_size(alike)]
-        for sized, part in parts or [(slice(None), alike)]:
+        for sized, part in parted(cases, alike, by_size(alike)):
             passes = _Passes(part, tables, weighted, limits)
             for chunk in in_chunks(part.count, passes.chunk):
-                yield everyone[cases][sized][chunk], passes.run(chunk)
+                yield everyone[sized][chunk], passes.run(chunk)
 
 
 class _Passes:

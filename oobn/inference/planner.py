@@ -16,16 +16,17 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from oobn.errors import InputError, TooLarge, suggestion
-from oobn.inference.batches import Cases, by_pattern, by_value, gathered, in_chunks
+from oobn.inference.batches import ALL, Cases, gathered, in_chunks
 from oobn.inference.costs import Costs, Offer
 from oobn.inference.dirichlet import integration
 from oobn.inference.dirichlet.bounded import bounded_sum
 from oobn.inference.dirichlet.cubature import RULE_COST, cubature
 from oobn.inference.dirichlet.parts import has_parts, in_parts
 from oobn.inference.dirichlet.rewriting import with_known_draws, with_plain_pairs
+from oobn.inference.grouping import MOST_COPIED, by_row, parted, patterns, row_cells
 from oobn.inference.limits import Limits, billions
 from oobn.inference.pooling import pooled
-from oobn.inference.problem import NOTHING, Answer, Problem, Query, needed_steps
+from oobn.inference.problem import NOTHING, Answer, Problem, Query, has_draws, needed_steps
 from oobn.inference.solving import Solver, expansion_cost
 from oobn.inference.symbolic.joints import joint_lineages
 from oobn.nodes import Array
@@ -37,13 +38,7 @@ Question = TypeVar("Question")
 Subject = TypeVar("Subject")
 Priced = TypeVar("Priced", bound=Costs)
 
-ALL = slice(None)
 IN_PARTS = "urn by urn"
-MOST_PATTERNS = 32
-GROUP_COST = 200_000
-"""The time that a further group takes, however small."""
-GROUP_CELLS, MOST_COPIED = 30_000, 4_000_000
-"""So many cells of tables are copied in that time; and no more than these for one batch."""
 EXPANSION_COST = 5e6
 """The usual time to expand a new pattern of findings."""
 ASKING_COST = 2e6
@@ -186,31 +181,30 @@ def _elsewhere(problem: Problem, query: Query, limits: Limits) -> Answer:
 
 
 def _groups(problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Iterator[Group]:
-    for cases, part in _by_row(problem, rows):
-        patterns = _by_pattern(part, query)
-        if not patterns or not _has_draws(part, query):
-            # Without draws one plan can serve all patterns, and often sooner than each is expanded.
+    for cases, part in by_row(problem, rows):
+        alike = patterns(part, query)
+        if alike and not has_draws(part, query):
+            # One plan can then serve all the patterns, and often sooner than each is expanded.
             whole = _choose(cases, part, query, limits)
-            total = whole.offers[whole.chosen].total if whole.chosen else inf
-            if not patterns or total < EXPANSION_COST * len(patterns):
+            if whole.chosen and whole.offers[whole.chosen].total < EXPANSION_COST * len(alike):
                 yield whole
                 continue
-        for alike in patterns:
-            yield _choose(_among(cases, alike), part.take(alike), query, limits)
+        for group in parted(cases, part, alike):
+            yield _choose(*group, query, limits)
 
 
 def _choose(
     cases: Cases, problem: Problem, query: Query, limits: Limits, failed: tuple[str, ...] = ()
 ) -> Group:
     simpler, methods = problem, WITHOUT_DRAWS
-    if _has_draws(problem, query):
+    if has_draws(problem, query):
         if problem.structure.has_maps:
             simpler = with_plain_pairs(problem)
         if query.keep:
             methods = POSTERIORS_WITH_DRAWS
         else:
             simpler = _simplified(simpler)
-            if simpler is problem or _has_draws(simpler, query):
+            if simpler is problem or has_draws(simpler, query):
                 methods = EVIDENCE_WITH_DRAWS
     return Group(cases, problem, *cheapest(methods, simpler, query, limits, failed))
 
@@ -237,12 +231,6 @@ def cheapest(
     return offers, chosen
 
 
-def _has_draws(problem: Problem, query: Query) -> bool:
-    if not problem.structure.has_urns:
-        return False
-    return any(step.kind == "draw" for step in needed_steps(problem, query.keep).values())
-
-
 def _simplified(problem: Problem) -> Problem:
     """With observed draws in their urn and like states pooled, unless that takes longer than the answer."""
     # In a network of several parts, known draws would fall outside their urn's part and widen its boundary.
@@ -250,49 +238,6 @@ def _simplified(problem: Problem) -> Problem:
         return problem
     problem = with_known_draws(problem)
     return pooled(problem, needed_steps(problem)) or problem
-
-
-def like_cases(problem: Problem, rows: Array | None, query: Query) -> Iterator[tuple[Cases, Problem]]:
-    """The groups of a batch, each with its positions in it."""
-    for cases, part in _by_row(problem, rows):
-        patterns = _by_pattern(part, query)
-        if not patterns:
-            yield cases, part
-        for alike in patterns:
-            yield _among(cases, alike), part.take(alike)
-
-
-def _among(cases: Cases, some: Array) -> Array:
-    """The positions in the whole batch of `some` of a group's cases."""
-    return some if isinstance(cases, slice) else cases[some]
-
-
-def _by_row(problem: Problem, rows: Array | None) -> Iterator[tuple[Cases, Problem]]:
-    """Many cases of one row share its tables. A few get a copy each, and all go together."""
-    if rows is None:
-        yield ALL, problem
-        return
-    distinct, copied = int(np.count_nonzero(np.bincount(rows))), problem.count * _row_cells(problem)
-    if distinct > 1 and (problem.count < 8 * distinct or copied <= min(GROUP_CELLS * distinct, MOST_COPIED)):
-        yield ALL, problem.take(ALL, rows)
-    else:
-        yield from ((cases, problem.take(cases, rows[cases[:1]])) for cases in by_value(rows))
-
-
-def _row_cells(problem: Problem) -> int:
-    """Of the tables that differ by row."""
-    return sum(table[0].size for table in problem.tables if len(table) > 1)
-
-
-def _by_pattern(problem: Problem, query: Query) -> list[Array]:
-    """Plain states expand to fewer terms than weights do, but each group of like findings costs time too."""
-    if not problem.structure.has_lineages or problem.count == 1:
-        return []
-    affordable = inf if query.keep else expansion_cost(problem) * problem.count / GROUP_COST
-    groups = by_pattern(problem) if affordable >= 1 else []
-    if len(groups) > affordable or (len(groups) > MOST_PATTERNS and not _has_draws(problem, query)):
-        return []
-    return groups
 
 
 def _lineages(problem: Problem, query: Query, limits: Limits, to_beat: float) -> Offer | None:
@@ -348,7 +293,7 @@ def _posterior(
         weights = weights[..., None] * np.expand_dims(allowed, tuple(range(1, weights.ndim)))
     errors = np.zeros(problem.count)
     possible = np.array(np.nonzero(weights))
-    for part in in_chunks(possible.shape[1], max(1, MOST_COPIED // (1 + _row_cells(problem)))):
+    for part in in_chunks(possible.shape[1], max(1, MOST_COPIED // (1 + row_cells(problem)))):
         cases, *states = possible[:, part]
         above = plan(*problem.given(cases, scope, states), NOTHING, limits).run()
         weights[(cases, *states)] *= np.exp(above.log_evidence - below.log_evidence[cases])

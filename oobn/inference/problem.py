@@ -236,6 +236,13 @@ def needed_steps(problem: Problem, keep: tuple[int, ...] = ()) -> dict[int, Step
     return relevant(problem.structure, problem.with_a_finding, keep)
 
 
+def has_draws(problem: Problem, query: Query) -> bool:
+    """Whether the answer depends on an urn."""
+    if not problem.structure.has_urns:
+        return False
+    return any(step.kind == "draw" for step in needed_steps(problem, query.keep).values())
+
+
 def with_ancestors(variables: Iterable[int], steps: Sequence[Step] | Mapping[int, Step]) -> set[int]:
     found = set(variables)
     waiting = list(found)

@@ -15,18 +15,10 @@ from oobn import (
     flatten,
     function,
 )
-from oobn.inference import solving
-
-
-@pytest.fixture(params=[False, True])
-def shrinking(request, monkeypatch):
-    """Small networks are not worth shrinking, so the tests insist on it."""
-    if request.param:
-        monkeypatch.setattr(solving, "MOST_AXES", -1)
 
 
 @pytest.mark.parametrize("seed", range(300, 330))
-def test_the_most_probable_explanation(seed, shrinking):
+def test_the_most_probable_explanation(seed):
     case = random_network(seed)
     findings, weighted = case.findings(0.25)
     if not weighted.any():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from oobn import (
+    Codes,
     Each,
     ImpossibleEvidence,
     Likelihood,
@@ -16,7 +17,7 @@ from oobn import (
     shared,
     table,
 )
-from oobn.inference.rows import conditioning
+from oobn.inference.rows.conditioning import MANY_SETTINGS
 
 ROWS = 3
 
@@ -124,8 +125,7 @@ def possible_case(seed, urns):
 
 @pytest.mark.parametrize("urns", [False, True])
 @pytest.mark.parametrize("seed", range(12))
-def test_probabilities_and_posteriors(seed, urns, monkeypatch):
-    monkeypatch.setattr(conditioning, "MANY_SETTINGS", 1 if seed % 2 else 1000)
+def test_probabilities_and_posteriors(seed, urns):
     pair, findings, by_row, unrolled = possible_case(seed, urns)
     so_far = [by_row[0], by_row[0] | by_row[1], unrolled]
     expected = [pair.unrolled.log_probability(some) for some in so_far]
@@ -179,3 +179,16 @@ def test_samples_have_the_joint_posterior_across_rows(seed, urns):
         seen = np.zeros(expected.shape)
         np.add.at(seen, (a, b), 1 / count)
         assert (abs(seen - expected) <= 4.5 * np.sqrt(expected * (1 - expected).clip(0) / count) + 1e-9).all()
+
+
+@pytest.mark.parametrize("urns", [False, True])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_batch_with_so_many_settings_that_each_row_goes_by_itself(seed, urns):
+    pair, findings, _, unrolled = possible_case(seed, urns)
+    findings["rows"] = Codes(np.zeros((MANY_SETTINGS, ROWS), int))  # the same case again and again
+    totals = pair.plate.log_probability(findings).sum(-1)
+    assert totals == pytest.approx([pair.unrolled.log_probability(unrolled)] * MANY_SETTINGS, abs=1e-10)
+    found, truth = pair.plate.posteriors(findings), pair.unrolled.posteriors(unrolled)
+    for name in pair.discrete:
+        expected = pair.in_rows(name, lambda copy: truth[pair.unrolled[copy].path].array)
+        assert found[name].array[-1] == pytest.approx(expected, abs=1e-10)

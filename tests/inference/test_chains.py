@@ -291,3 +291,17 @@ def test_too_many_chained_nodes_are_refused_from_the_plan():
 def test_a_chain_that_makes_no_sense_is_refused(make, message):
     with pytest.raises(ModelError, match=message):
         flatten(node=make())
+
+
+@pytest.mark.parametrize("after", [[-1, 0, 1, 2, 3], [-1, 0, -1, -1, -1]])
+def test_a_chain_of_fair_coins_also_gives_each_row_by_itself(after):
+    chances = np.random.default_rng(0).dirichlet([1, 1], (ROWS, 2))
+    flip = chained(coin(), flips([0.1] * ROWS), after)
+    network = flatten(flip=flip, seen=table(chances, flip, states="ab"))
+    found = network.evidence({"seen": "a"})
+    assert np.exp(found.log_alone) == pytest.approx(chances[..., 0].mean(1), rel=1e-12)
+    assert found.log_probability[1] != pytest.approx(found.log_alone[1])
+
+    unfair = chained(coin(0.2), flips([0.1] * ROWS), after)
+    network = flatten(flip=unfair, seen=table(chances, unfair, states="ab"))
+    assert network.evidence({"seen": "a"}).log_alone is None

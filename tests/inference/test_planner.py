@@ -91,3 +91,24 @@ def test_cases_with_other_findings_are_planned_apart():
     p = LOCUS.probabilities
     expected = [0.99 * p + 0.01 * np.eye(5)[0], p, 0.99 * p + 0.01 * np.eye(5)[1]]
     assert found.run().posteriors[0] == pytest.approx(np.array(expected))
+
+
+def test_without_draws_a_few_cases_share_one_plan_whatever_their_findings():
+    model = Kinship(LOCUS, 0, Mutation())
+    family, network = model.network(Pedigree({"C": ("F", None)}))
+    problem = network.problem({family.people["F"].p: Codes([0, -1, 1])})[0]
+    found = plan(problem, None, Query((network[family.people["C"].p].index,)), limits)
+    assert len(found.groups) == 1
+    p = LOCUS.probabilities
+    assert found.run().posteriors[0] == pytest.approx(
+        np.array([np.eye(5)[0] + p, 2 * p, np.eye(5)[1] + p]) / 2
+    )
+
+
+@pytest.mark.parametrize(("cases", "groups"), [(10, 1), (20_000, 3)])
+def test_rows_go_together_unless_each_has_many_cases(cases, groups):
+    chances = np.array([[0.1, 0.9], [0.2, 0.8], [0.3, 0.7]])
+    network = flatten(x=table(chances, states="ab"))
+    findings = {"x": Codes(np.ones((cases, 3), int))}
+    assert len(network.plan(findings).groups) == groups
+    assert network.probability(findings)[-1] == pytest.approx(chances[:, 1])

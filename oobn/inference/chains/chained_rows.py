@@ -11,7 +11,7 @@ import numpy as np
 
 from oobn.inference import engine
 from oobn.inference.arithmetic import LOGARITHMIC, PLAIN, Plain
-from oobn.inference.batches import gathered, in_chunks
+from oobn.inference.batches import ALL, gathered, in_chunks
 from oobn.inference.chains import histories
 from oobn.inference.chains.likelihoods import RowLikelihoods, some_cases
 from oobn.inference.chains.passes import forward, given_other_rows
@@ -19,7 +19,7 @@ from oobn.inference.chains.paths import chains_of
 from oobn.inference.chains.rewriting import are_apart, with_marginals, with_setting
 from oobn.inference.costs import CHUNK_CELLS, Offer
 from oobn.inference.limits import Limits
-from oobn.inference.planner import ALL, Group, Plan
+from oobn.inference.planner import Group, Plan
 from oobn.inference.problem import NOTHING, Answer, Problem, Query
 from oobn.inference.rows.independent import Rows
 from oobn.nodes import Array
