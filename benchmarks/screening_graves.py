@@ -94,7 +94,7 @@ def simulate(folder: Path, seed: int) -> dict[str, str]:
 
 def graves(scratch: Path) -> None:
     table = []
-    for seed, model, theta in (1, "stepwise", 0), (2, "stepwise", 0), (3, "equal", 0):
+    for seed, model, theta in (1, "stepwise", 0), (2, "stepwise", 0), (3, "equal", 0), (3, "equal", 0.01):
         folder = scratch / f"grave{seed}"
         truth, output = simulate(folder, seed), folder / "found.csv"
         path = incident_file(folder, model, theta)

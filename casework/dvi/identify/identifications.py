@@ -114,7 +114,9 @@ class Identifying:
     def open_victims(self) -> Array:
         """Those who are in no identification and in no strong pair."""
         taken = [*(victim for victim, _ in self.listed), *self.head[self.pairs["victim"][self.is_strong]]]
-        return np.setdiff1d(self.head, taken)
+        is_open = self.head == np.arange(len(self.head))
+        is_open[taken] = False
+        return np.flatnonzero(is_open)
 
     @property
     def posteriors(self) -> dict[Pair, float]:

@@ -66,7 +66,7 @@ class Tree:
         seconds: float,
     ) -> None:
         self.weights, self.held, self.cut = weights, dict(found), inf
-        self.most = seconds / (weights.seconds(max(found, key=len)) + _OVERHEAD)
+        self.most = seconds / (weights.seconds() + _OVERHEAD)
         """The ways that may be tried."""
         pairs: list[Way] = [((victim, target),) for victim, targets in places.items() for target in targets]
         alone = dict(zip(pairs, weights.rough(pairs), strict=True))

@@ -18,8 +18,6 @@ from oobn.errors import TooLarge
 
 MOST_WAYS = 20_000
 """For one family. Each needs a likelihood of its own."""
-_ONE_BATCH = 1_000
-"""So many ways are weighed sooner all at once than a few of them victim by victim."""
 
 Candidates = Mapping[int, Mapping[int, Sequence[int]]]
 """By family and victim, the missing people whom that victim may be."""
@@ -58,11 +56,11 @@ class Search:
         self.waiting: dict[int, list[tuple[float, int, int]]] = {}
         """By family, the weight, victim and missing person of each pair that is yet to be tried."""
         places: dict[int, dict[int, list[int]]] = {}
+        possible: dict[int, dict[int, list[int]]] = {}
         for family, victims in candidates.items():
             alone: list[Way] = [((v, target),) for v, targets in victims.items() for target in targets]
             pairs = [(weight, *way[0]) for way, weight in self._weigh(family, alone).items()]
-            possible = {v: [t for w, u, t in pairs if u == v and w > -inf] for v in victims}
-            self._weigh(family, every_way(possible, _ONE_BATCH))  # the weights are remembered
+            possible[family] = {v: [t for w, u, t in pairs if u == v and w > -inf] for v in victims}
             self.waiting[family] = sorted((p for p in pairs if p[0] >= log10(hopeless)), reverse=True)
             self.dropped += sum(10**weight for weight, _, _ in pairs if weight < log10(hopeless))
         everything = [(*pair, family) for family, pairs in self.waiting.items() for pair in pairs]
@@ -78,7 +76,7 @@ class Search:
         seen: list[tuple[Way, ...]] = []
         while (better := Assignments(list(self.ways.values())).best(1)[0][0]) not in seen:
             seen.append(better)
-            for (family, victims), way in zip(candidates.items(), better, strict=True):
+            for (family, victims), way in zip(possible.items(), better, strict=True):
                 self._reconsider(family, way, victims)
             self._drop_hopeless(list(candidates))
 

@@ -26,8 +26,8 @@ from oobn.nodes import Array
 
 _LINKED_SHARE = 0.1
 """Of the limit of time: what the linked ways of one family may take together, on each chromosome."""
-_COPIES = 32
-"""So many copies of a way are planned for its cost, so that the overhead of a batch counts little."""
+_SAMPLE = 100
+"""So many ways are planned for the cost of one, so that the overhead of a batch counts little."""
 
 
 class OneMissing:
@@ -45,7 +45,7 @@ class OneMissing:
     def gain(self, victim: int) -> float:
         return inf
 
-    def seconds(self, way: Way) -> float:
+    def seconds(self) -> float:
         return 0.0
 
 
@@ -87,9 +87,9 @@ class SeveralMissing:
         """The most by which placing this victim too can raise a bound."""
         return max(part.gain(victim) for part in self._parts) + log10(self._odds)
 
-    def seconds(self, way: Way) -> float:
-        """What the engine expects the bound of such a way to take."""
-        return sum(part.seconds(way) for part in self._parts)
+    def seconds(self) -> float:
+        """What the engine expects the bound of one way to take."""
+        return sum(part.seconds() for part in self._parts)
 
     def of_references(self, way: Way) -> float:
         """What the references add to the rough log10 ratio of a way, beyond its victims' kinship."""
@@ -183,15 +183,17 @@ class Part:
         least = self._strangers[victim] + 2 * log10(is_new)
         return -float(least[(calls > 0) & self.arrangement.is_used].sum())
 
-    def seconds(self, way: Way) -> float:
+    def seconds(self) -> float:
         if self.shape.unsexed:  # the pedigree then depends on the victims, and no bound carries over
             return inf
-        [(_, _, victims)] = self._cases([way] * _COPIES)
-        if not self.codebook.has_theta:
+        if self.codebook.has_theta:  # each further pattern of places would take long to plan
+            [(_, _, victims)] = self._cases([max(self._known[True], key=len)] * _SAMPLE)
+        else:
+            [(_, _, victims)] = self._cases(list(self._known[False])[-_SAMPLE:])
             victims = self._with_extremes(victims)
         in_place, _ = self.shape.hypotheses(self.references.swapaxes(0, 1), victims.swapaxes(0, 1))
         codebook = replace(self.codebook, model=self.shape.adapted(self.codebook.model))
-        return codebook.seconds(self.shape.pedigree(), in_place) / _COPIES
+        return codebook.seconds(self.shape.pedigree(), in_place) / len(victims)
 
     def without_references(self, way: Way) -> float:
         """As `rough`, if nobody else in the family were typed."""

@@ -171,7 +171,9 @@ def _passes(codebook: Codebook, references: Array, victims: Array | None) -> Ite
     """
     blocks: list[_Block] = []
     for i, marker in enumerate(codebook.markers):
-        wanted = np.arange(len(marker.alleles)) if victims is None else np.unique(victims[:, i])
+        wanted = (
+            np.arange(len(marker.alleles)) if victims is None else np.flatnonzero(np.bincount(victims[:, i]))
+        )
         blocks += _blocks(i, marker, references[..., i], wanted[wanted > 0])
     sizes = [len(marker.tables[0][0].frequencies) ** 2 for marker in codebook.markers]
     together: list[_Block] = []

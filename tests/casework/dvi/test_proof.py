@@ -46,7 +46,7 @@ class Invented:
     def gain(self, victim):
         return 6
 
-    def seconds(self, way):
+    def seconds(self):
         return 0
 
 
