@@ -28,7 +28,7 @@ write_incident <- function(data, folder) {
     'model = "%s"\nmale = %g\nfemale = %g', attr(model$male, "model"), attr(model$male, "rate"), attr(model$female, "rate")
   )
   files <- c("frequencies", "families", "references", "victims")
-  settings <- c("theta = 0", 'linkage = "none"', "victim_dropout = 0", "prior = 0.5", "[mutation]", mutation)
+  settings <- c("theta = 0", 'linkage = "none"', "victim_dropout = 0", "silent = 0", "prior = 0.5", "[mutation]", mutation)
   writeLines(c(sprintf('%s = "%s.csv"', files, files), settings), file.path(folder, "incident.toml"))
 }
 

@@ -165,7 +165,7 @@ class Identifying:
             status = "contested" if notes else "identified"
         elif tied := self._ties(pair, group):
             status = "tie"
-            notes.insert(0, f"Equally likely: {listing(map(self._words, tied), 5)}.")
+            notes.insert(0, f"Equally likely: {listing(map(self.words, tied), 5)}.")
         if count := self._mismatches.get(pair):
             notes.append(f"Needs a mutation at {count} {'locus' if count == 1 else 'loci'}.")
             if not (
@@ -225,7 +225,7 @@ class Identifying:
             victim = int(self.head[sample])
             for pair in [*by_victim.get(victim, ()), *by_target.get(target, ())]:
                 if is_barred and ratio > max(self._ratio(pair), 2):
-                    text = f"{self._words((victim, target))} has a higher ratio, but a sex conflict."
+                    text = f"{self.words((victim, target))} has a higher ratio, but a sex conflict."
                 elif not is_barred and self.relatives.get(pair[0], {}).get(victim) != SAME:
                     text = f"{self.names[victim]} also fits strongly, and has no other place."
                 else:
@@ -260,7 +260,7 @@ class Identifying:
         if fits := [
             fit for fit in self._open_fits.get(pair[0], ()) if family_of[fit[1]] != family_of[pair[1]]
         ]:
-            who = listing(map(self._words, fits), 5)
+            who = listing(map(self.words, fits), 5)
             yield f"Also strong: {who}, who may be a relative, or the same person reported twice."
         if not group.is_proven:
             yield UNPROVEN
@@ -271,6 +271,6 @@ class Identifying:
         family, person = self.incident.missing[target]
         return family.name, person
 
-    def _words(self, pair: Pair) -> str:
+    def words(self, pair: Pair) -> str:
         family, person = self._person(pair[1])
         return f"{self.names[pair[0]]} as {person} ({family})"

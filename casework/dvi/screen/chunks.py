@@ -37,6 +37,8 @@ _PAIRS_FOR_A_TABLE = 20
 _FEW_VICTIMS = 10
 _ROUGH = 0.3
 """For more victims than that, the first pass accepts this error, spread over the markers."""
+_BAD_FIT = -1.0
+"""Only below this log10 ratio at a locus can a silent allele make much of a difference."""
 _EXCLUDED = -1e6
 """Stands for the logarithm of 0, so that one sum tells both how many loci exclude and what the rest say."""
 
@@ -51,6 +53,8 @@ class Outcome(NamedTuple):
     """For each family, no victim of a fitting sex has a higher log10 ratio."""
     simplified: tuple[str, ...] = ()
     """What was done because this shape is too large for exact linkage."""
+    suspects: Array = np.empty(0, PAIR)
+    """As `near_misses`, for loci that fit badly and at which the victim may have a silent allele."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,7 @@ class Chunk:
     """The log10 ratio from which a pair's mismatches are counted."""
     strong: float
     """The log10 ratio from which a near miss is kept."""
+    doubts_silent: bool = False
 
     def __call__(self) -> Outcome:
         table, rows = self._table()
@@ -80,7 +85,7 @@ class Chunk:
     def _run(self, table: RatioTable, rows: Array, linking: Linking) -> Outcome:
         """A first pass keeps the pairs that could reach the threshold. A second puts their ratios right."""
         margin = linking.gain + table.error
-        pairs, near, highest, _ = self._scan(
+        pairs, near, highest, *_ = self._scan(
             table.logs, rows[:, linking.arrangement.is_used], self.least - margin
         )
         is_mother = (self.victim_sexes[pairs["victim"]] < 0) & self._has_two_sexes
@@ -105,7 +110,16 @@ class Chunk:
         for found in pairs, near:
             self._describe(found, table, rows)
         highest[highest > -np.inf] += margin
-        return Outcome(pairs, near, highest, linking.arrangement.notes)
+        outcome = Outcome(pairs, near, highest, linking.arrangement.notes)
+        return outcome._replace(suspects=self._suspects(table.logs, rows)) if self.doubts_silent else outcome
+
+    def _suspects(self, logs: Array, rows: Array) -> Array:
+        is_doubted = np.resize(self.codebook.is_bare_homozygote, len(logs))[:, None] & (logs < _BAD_FIT)
+        if not is_doubted.any():
+            return np.empty(0, PAIR)
+        # Any other locus that excludes the pair must do so for good.
+        logs = np.where(is_doubted, -np.inf, logs.clip(_EXCLUDED / 1000))
+        return self._scan(logs, rows, np.inf).near_misses
 
     @property
     def _has_two_sexes(self) -> bool:

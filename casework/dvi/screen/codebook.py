@@ -107,9 +107,13 @@ class Codebook:
         markers = tuple(self.markers[i] for i, _ in shown)
         if markers == self.markers and not any(any(marker.rare) for marker in markers):
             return self
+        return replace(self, markers=markers)._at_loci([rare for _, rare in shown])
+
+    def _at_loci(self, shown: Sequence[Rare]) -> Codebook:
+        """With a model whose loci are made anew from the markers, each with these rare alleles."""
         originals: dict[str, str] = {}
         versions = []
-        for row, (marker, (_, rare)) in enumerate(zip(markers, shown, strict=True)):
+        for row, (marker, rare) in enumerate(zip(self.markers, shown, strict=True)):
             name = f"{marker.locus.name} ({row})" if marker.locus.name in originals else marker.locus.name
             originals[name] = marker.locus.name
             versions.append(marker.loci(rare, name))
@@ -118,9 +122,7 @@ class Codebook:
         mutation = Mutation(
             *(_under(originals, m) for m in (self.model.mutation.male, self.model.mutation.female))
         )
-        return Codebook(
-            replace(self.model, loci=main, origins=origins, mutation=mutation), markers, self.limits
-        )
+        return replace(self, model=replace(self.model, loci=main, origins=origins, mutation=mutation))
 
     def at(self, rows: Array) -> Codebook:
         """Some of the markers, with every allele."""
@@ -134,6 +136,21 @@ class Codebook:
     @cached_property
     def _is_rare(self) -> Array:
         return np.concatenate([list(map(bool, marker.rare)) for marker in self.markers])
+
+    @cached_property
+    def is_bare_homozygote(self) -> Array:
+        """For all calls in one run: whether it shows one allele twice, and allows for no lost one."""
+        first, second = np.vstack([marker.alleles for marker in self.markers]).T
+        dropout = np.concatenate([marker.dropout for marker in self.markers])
+        found: Array = (first >= 0) & (first == second) & (dropout == 0)
+        return found
+
+    def with_silent(self, frequency: float) -> Codebook:
+        loci = [Locus(marker.locus.name, marker.locus.frequencies, frequency) for marker in self.markers]
+        markers = tuple(
+            replace(marker, locus=locus) for marker, locus in zip(self.markers, loci, strict=True)
+        )
+        return replace(self, markers=markers)._at_loci([frozenset(locus.alleles) for locus in loci])
 
     def settled(self, calls: Array) -> Codebook:
         """With one table for all cases: that of a case with all these profiles."""

@@ -15,6 +15,7 @@ from oobn.casework.dvi.result import Matches
 from oobn.casework.dvi.screen.links import find_links, same_people
 from oobn.casework.dvi.screen.numbered import NumberedIncident
 from oobn.casework.dvi.screen.scan import MOST_PAIRS, Omitted, Scan, too_many_pairs
+from oobn.casework.dvi.screen.silent import check_silent
 from oobn.casework.dvi.screening import Screening
 from oobn.casework.dvi.slips import among_pairs, among_references
 from oobn.casework.workers import Runner, check_workers, local_runner
@@ -71,21 +72,31 @@ def _screen(numbered: NumberedIncident, min_lr: float, with_links: bool, runner:
 
     scan = Scan(numbered, runner)
     parts = scan.sound_parts()
-    entries = [
-        (t, omitted) for t, family in enumerate(numbered.family_of) for omitted in parts.get(family, ())
-    ]
-    found = scan.pairs(entries, np.arange(len(names)), min(listed, candidate), min(listed, 0), log10(link_lr))
+    found = scan.pairs(
+        _entries(numbered, parts),
+        np.arange(len(names)),
+        min(listed, candidate),
+        min(listed, 0),
+        log10(link_lr),
+    )
     faults = [fault for _, fault in sorted(scan.faults.items())]
     if not (parts := scan.screened(parts)):
         raise no_family(faults)
     stated = [fault for family in incident.families for fault in family.faults(incident.references)]
     faults = sorted(dict.fromkeys([*incident.faults, *stated, *faults]), key=lambda fault: fault.screened)
-    has_whole = np.array([() in parts.get(family, ()) for family in numbered.family_of])
-    is_weak_part = (found.pairs["part"] > 0) & (found.pairs["log10_lr"] < PART_COUNTS_FROM)
-    pairs = _ranked(found.pairs[~(is_weak_part & has_whole[found.pairs["target"]])])
+    pairs = _best_parts(numbered, parts, found.pairs)
     numbered.notes += incident.settings.checked.settle(among_pairs(numbered, pairs))
 
     outcome = Identifying(numbered, pairs, candidate, parts, links or (), same_as)
+
+    def rescreen(version: NumberedIncident, families: set[int], victims: Array) -> Identifying:
+        entries = _entries(version, {family: parts[family] for family in families})
+        again = Scan(version, runner).pairs(entries, victims, candidate, inf, inf).pairs
+        return Identifying(
+            version, _best_parts(version, parts, again), candidate, parts, links or (), same_as
+        )
+
+    check_silent(outcome, found.suspects, rescreen)
     posteriors = outcome.posteriors
     unexplained = np.concatenate([outcome.unexplained, _without_one_reference(scan, parts, outcome)])
     in_play = {*outcome.filled, *unexplained["target"].tolist(), *found.near_misses["target"].tolist()}
@@ -111,6 +122,17 @@ def _screen(numbered: NumberedIncident, min_lr: float, with_links: bool, runner:
         faults=faults,
         notes=(*incident.notes, *numbered.notes, *_simplifications(numbered)),
     )
+
+
+def _entries(numbered: NumberedIncident, parts: dict[int, list[Omitted]]) -> list[tuple[int, Omitted]]:
+    return [(t, omitted) for t, family in enumerate(numbered.family_of) for omitted in parts.get(family, ())]
+
+
+def _best_parts(numbered: NumberedIncident, parts: dict[int, list[Omitted]], pairs: Array) -> Array:
+    """Ranked, and without the weak pairs of a part whose whole family is possible."""
+    has_whole = np.array([() in parts.get(family, ()) for family in numbered.family_of])
+    is_weak_part = (pairs["part"] > 0) & (pairs["log10_lr"] < PART_COUNTS_FROM)
+    return _ranked(pairs[~(is_weak_part & has_whole[pairs["target"]])])
 
 
 def _simplifications(numbered: NumberedIncident) -> list[str]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -54,6 +56,19 @@ class NumberedIncident:
             if empty := [names[i] for i in np.flatnonzero(~calls[:, is_shared].any(1))]:
                 notes.append(f"These samples have no usable genotype to compare: {listing(empty)}.")
         return notes
+
+    @cached_property
+    def may_hide_silent(self) -> bool:
+        """Whether a victim may have a silent allele that neither a stated frequency nor dropout covers."""
+        is_bare = self.codebook.is_bare_homozygote[self.victims + self.codebook.starts[:-1]]
+        return not self.incident.settings.states_silent and bool(is_bare.any())
+
+    def with_silent(self, frequency: float) -> NumberedIncident:
+        """For a trial, which leaves this one as it is."""
+        other = copy(self)
+        other.codebook, other.may_hide_silent = self.codebook.with_silent(frequency), False
+        other.parts, other.simplified = list(self.parts), {}
+        return other
 
     def shape_of(self, family: ReferenceFamily, missing: Sequence[str]) -> tuple[Shape, list[str]]:
         return shape_of(family, missing, self.incident.origins(family))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations, count, islice
+from math import inf
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -35,6 +36,7 @@ class Found(NamedTuple):
     near_misses: Array
     highest: Array
     """For each target, a bound on the log10 ratio of any victim whose sex fits."""
+    suspects: Array
 
 
 class Scan:
@@ -149,22 +151,28 @@ class Scan:
                 least,
                 described,
                 strong,
+                numbered.may_hide_silent and strong < inf,
             )
             for shape, members, calls in chunks
         )
-        pairs, near, highest = [np.empty(0, PAIR)], [np.empty(0, PAIR)], np.full(len(missing), -np.inf)
+        pairs, near, suspects = ([np.empty(0, PAIR)] for _ in range(3))
+        highest = np.full(len(missing), -inf)
         for members, outcome in self._each(jobs, chunks, families, "Families"):
             if outcome.simplified:
                 numbered.simplified |= {families[member]: outcome.simplified for member in members}
             np.maximum.at(highest, targets[members], outcome.highest)
-            for found, kept in (outcome.pairs, pairs), (outcome.near_misses, near):
+            for found, kept in (
+                (outcome.pairs, pairs),
+                (outcome.near_misses, near),
+                (outcome.suspects, suspects),
+            ):
                 entry = np.array(members)[found["target"]]
                 found["victim"], found["target"] = victims[found["victim"]], targets[entry]
                 found["part"] = part_of[entry]
                 kept.append(found)
             if sum(map(len, pairs)) > MOST_PAIRS:
                 raise too_many_pairs()
-        return Found(self._of_screened(pairs), self._of_screened(near), highest)
+        return Found(self._of_screened(pairs), self._of_screened(near), highest, self._of_screened(suspects))
 
     def _of_screened(self, lists: list[Array]) -> Array:
         """A family that fails for one of its missing people is left out for all of them."""

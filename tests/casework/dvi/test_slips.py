@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from oobn.casework.dvi import family_of_roles, read_incident
+from oobn.classes import Mutation, Stepwise
 from oobn.errors import InputError
 
 MP = "Missing person"
@@ -259,3 +260,40 @@ def test_the_missing_persons_whom_no_victim_can_be(people):
     families = [family_of_roles({name: role}, name=f"Of {name}") for name, role in roles.items()]
     victims = {"V": people.child(references["F"], people.founder()), "W": people.founder()}
     assert people.incident(references, victims, families).screen().excluded == [("Of G", MP)]
+
+
+def with_null_allele(people):
+    """A father and his son, who share a silent allele at one locus and so look like opposite homozygotes."""
+    father, mother = people.founder(), people.founder()
+    return father | {"D1S1": (10, 10)}, people.child(father, mother) | {"D1S1": (19, 19)}
+
+
+@pytest.mark.parametrize("mutation", [Mutation(), Mutation(Stepwise(0.001, 0.1), Stepwise(0.001, 0.1))])
+def test_a_silent_allele_that_loses_a_victim_stops(people, mutation):
+    father, son = with_null_allele(people)
+    victims = {"V": son} | {f"U{i}": people.founder() for i in range(40)}
+    family = people.family("A", {"MP": ("F", None)}, ["MP"], "F")
+
+    def screened(**options):
+        return people.incident({"F": father}, victims, [family], mutation=mutation, **options).screen()
+
+    with pytest.raises(InputError, match=r"V as MP \(A\) would be identified\..*\n    silent = 0.005"):
+        screened(prior=0.3)
+    assert screened(prior=0.3, silent=0.005).identified == {"V": ("A", "MP")}
+    assert screened(prior=0.3, victim_dropout=0.1).identified == {"V": ("A", "MP")}
+    assert "V" not in [found.victim for found in screened(prior=0.3, silent=0).identifications]
+
+
+def test_a_silent_allele_that_decides_nothing_does_not_stop(people):
+    father, son = with_null_allele(people)
+    family = people.family("A", {"MP": ("F", None)}, ["MP"], "F")
+    [found] = people.incident({"F": father}, {"V": son}, [family]).screen().identifications
+    assert found.posterior > 0.5 and "A silent or a lost allele was not allowed for" in found.notes[-1]
+
+
+def test_a_silent_allele_between_two_victims_stops(people):
+    father, son = with_null_allele(people)
+    family = people.family("A", {"F": (None, "G"), "S": ("F", None)}, "FS", "G")
+    references, victims = {"G": people.child(father, people.founder())}, {"VF": father, "VS": son}
+    with pytest.raises(InputError, match=r"VS as S \(A\) would be identified"):
+        people.incident(references, victims, [family], mutation=Mutation()).screen()
