@@ -34,9 +34,12 @@ class Runner:
 
     def each(self, jobs: Iterable[Callable[[], T]], count: int, title: str) -> Iterator[tuple[int, T]]:
         """Each job's position and result, as they finish."""
+        if not self.progress:
+            yield from self._results(enumerate(jobs))
+            return
         from tqdm import tqdm
 
-        with tqdm(total=count, desc=title, unit="chunk", leave=False, disable=not self.progress) as bar:
+        with tqdm(total=count, desc=title, unit="chunk", leave=False) as bar:
             for done in self._results(enumerate(jobs)):
                 bar.update()
                 yield done

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +14,20 @@ from oobn.classes.dropout import unseen
 from oobn.classes.genotypes import Reading
 from oobn.classes.likelihood.evidence import Evidence
 from oobn.classes.likelihood.hypothesis import Hypothesis
-from oobn.classes.likelihood.kinship import Kinship
+from oobn.classes.likelihood.kinship import Kinship, limits_for_ratios
 from oobn.classes.likelihood.linkage import Arrangement
 from oobn.classes.likelihood.parts import Part
 from oobn.classes.mixtures import MixtureFamily, Trace, Traces
+from oobn.errors import TooLarge
+from oobn.inference.batches import in_chunks
 from oobn.inference.limits import Limits
+from oobn.inference.planner import SPREAD_SECONDS
 from oobn.nodes import Array
 
 _MOST_LOCI_ONE_BY_ONE = 100
 _ALIKE = 0.85
+_SLOW_CASE = 0.02
+"""In seconds. Quicker cases share most of their work in a batch."""
 
 
 class Batch(NamedTuple):
@@ -33,6 +40,9 @@ class Batch(NamedTuple):
     def joined(cls, batches: Sequence[Batch]) -> Batch:
         calls, peaks = zip(*batches, strict=True)
         return cls(np.concatenate(calls, 2), np.concatenate(peaks, 1))
+
+    def of_cases(self, cases: slice) -> Batch:
+        return Batch(self.calls[:, :, cases], self.peaks[:, cases])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +80,37 @@ class Simulator:
                 peaks[:, :, part.rows, : part.loci.states.size] = mixture.alleles_seen(samples)
         return Batch(calls, peaks)
 
+    def _linked_seconds(self, hypotheses: Sequence[Hypothesis], batch: Batch) -> float:
+        """The time for the linked loci of a real case like the first. It must not be too large for them."""
+        model, evidence = self._at(np.arange(len(self.model.loci.names)), batch.of_cases(slice(1)))
+        seconds = 0.0
+        for hypothesis in hypotheses:
+            for part in model.linked_parts(hypothesis, evidence, self.arrangement):
+                _, network, findings = model.question(hypothesis, evidence, part)
+                plan = network.plan(findings, limits=limits_for_ratios(model.loci))
+                if not plan.is_within_limits:
+                    raise TooLarge("A real case would be too large for this linkage.")
+                seconds += plan.seconds
+        return seconds
+
+    def _together(self, hypotheses: Sequence[Hypothesis], batch: Batch, rows: Array) -> tuple[Array, float]:
+        """The log likelihoods of those loci, and the largest error."""
+        model, evidence = self._at(rows, Batch(batch.calls[..., rows], batch.peaks[:, :, rows]))
+        totals = [model.total(h, evidence, self.arrangement.of_rows(rows), self.limits) for h in hypotheses]
+        logs = np.array([total.log_likelihood for total in totals])
+        return logs, max(float(total.error.max()) for total in totals)
+
+    def _spread(self, hypotheses: Sequence[Hypothesis], batch: Batch, rows: Array) -> tuple[Array, float]:
+        """The same, with slow cases handed out a few at a time. A chain is one group to the engine."""
+        seconds, count = self._linked_seconds(hypotheses, batch), batch.calls.shape[2]
+        if not self.limits.spread or seconds < _SLOW_CASE or seconds * count < 2 * SPREAD_SECONDS:
+            return self._together(hypotheses, batch, rows)
+        alone = replace(self, limits=self.limits.but(spread=None))
+        parts = in_chunks(count, ceil(SPREAD_SECONDS / seconds))
+        jobs = [partial(alone._together, hypotheses, batch.of_cases(cases), rows) for cases in parts]
+        logs, errors = zip(*self.limits.spread(jobs), strict=True)
+        return np.concatenate(logs, 1), max(errors)
+
     def weigh(self, hypotheses: Sequence[Hypothesis], batch: Batch) -> Iterator[tuple[Array, float]]:
         """Terms of the log likelihoods, with axes for the hypotheses and the cases; each with its error."""
         blank, used = self._blank(), np.flatnonzero(self.arrangement.is_used)
@@ -78,13 +119,7 @@ class Simulator:
             for part in self.model.linked_parts(hypothesis, blank, self.arrangement):
                 is_together[part.rows] = True
         if is_together.any():
-            rows = np.flatnonzero(is_together)
-            model, evidence = self._at(rows, Batch(batch.calls[..., rows], batch.peaks[:, :, rows]))
-            totals = [
-                model.total(h, evidence, self.arrangement.of_rows(rows), self.limits) for h in hypotheses
-            ]
-            logs = np.array([total.log_likelihood for total in totals])
-            yield logs, max(float(total.error.max()) for total in totals)
+            yield self._spread(hypotheses, batch, np.flatnonzero(is_together))
         # Cases with the same genotypes at a locus are weighed once.
         distinct = {row: _distinct(batch, row) for row in used[~is_together[used]].tolist()}
         for rows in _alike({row: len(examples) for row, (examples, _) in distinct.items()}):

@@ -15,6 +15,7 @@ from oobn import Codes, InputError, limits
 from oobn.casework import Case, read_case
 from oobn.casework.cli import main
 from oobn.casework.simulation import simulate as simulation
+from oobn.casework.simulation.batches import Simulator
 from oobn.casework.simulation.simulate import next_relatives, simulate
 from oobn.casework.workers import local_spread
 from oobn.classes import (
@@ -274,9 +275,10 @@ def test_peak_heights_are_simulated_and_fitted():
 
 
 def test_other_processes_give_the_same_answers():
-    model = Kinship(panel(3), 0.03, Mutation(Stepwise(0.01), Stepwise(0.01)))
+    loci = Panel(Locus(f"L{n}", dict.fromkeys(range(1, n + 1), 1 / n)) for n in (30, 31, 32))
+    model = Kinship(loci, 0.03, Mutation(Stepwise(0.01), Stepwise(0.01)))
     family, network = model.network(SIBLINGS["full"])
-    samples = network.sample(10, seed=1)
+    samples = network.sample(200, seed=1)
     nodes = [
         node for person in "AB" for node in (family.people[person].gt.first, family.people[person].gt.second)
     ]
@@ -292,3 +294,23 @@ def test_other_processes_give_the_same_answers():
             group.offers[group.chosen] = group.best._replace(total=1e9 * (i + 1))
         assert np.array_equal(slow.run().log_evidence, here.run().log_evidence)
     assert handed_out == [3]
+
+
+def linked_siblings():
+    places = GeneticMap({"L0": ("1", 0), "L1": ("1", 5)})
+    return Case(Kinship(panel(3), 0.02, NONE, linkage=Linkage(places)), SIBLINGS, {})
+
+
+def test_slow_linked_cases_are_weighed_a_few_at_a_time(monkeypatch):
+    def ratios():
+        return simulate(linked_siblings(), cases=5, people=["A", "B"], workers=1).when(0).log10_lrs
+
+    together = ratios()
+    monkeypatch.setattr(Simulator, "_linked_seconds", lambda *_: 0.7)
+    assert ratios() == approx(together, abs=1e-12)
+
+
+def test_cases_are_linked_only_as_far_as_a_real_one_would_be(monkeypatch):
+    assert not simulate(linked_siblings(), cases=5, people=["A", "B"]).notes
+    monkeypatch.setattr("oobn.casework.simulation.batches.limits_for_ratios", lambda _: limits.but(seconds=0))
+    assert "too large for linkage" in str(simulate(linked_siblings(), cases=5, people=["A", "B"]))
