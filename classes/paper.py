@@ -129,7 +129,8 @@ class Paternity(Network):
             silent = values.pop("silent", 0.0)
             values["locus"] = Locus(locus.name, p | {rest: 1 - sum(p.values())}, silent)
             # A user's class may read values that change between calls, so only ours are remembered.
-            return _flat(type(self), **self._arguments | values) if self._is_ours else self._with(**values)
+            kind: type = type(self)
+            return _flat(kind, **{**self._arguments, **values}) if self._is_ours else self._with(**values)
 
         values = {name: locus.frequencies[allele] for allele, name in names.items()}
         values |= {"silent": locus.silent} if locus.silent else {}
