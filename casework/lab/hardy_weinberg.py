@@ -7,6 +7,7 @@ than the one seen.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from itertools import combinations
 from math import log, prod, sqrt
@@ -17,9 +18,10 @@ import numpy as np
 from oobn.nodes import Array
 
 MOST_TABLES = 200_000
-MOST_SHUFFLES = 100_000
+MOST_SAMPLES = 100_000
+AT_ONCE = 500
 ENOUGH_HITS = 400
-"""Shuffling stops at so many tables that count, where the error is 5% of p (Besag and Clifford 1991)."""
+"""Sampling stops at so many tables that count, where the error is 5% of p (Besag and Clifford 1991)."""
 _TIE = 1e-7
 
 
@@ -36,23 +38,17 @@ def exact_test(genotypes: Mapping[tuple[str, str], int], most_tables: int = MOST
     0.333333
     """
     names = sorted({allele for pair in genotypes for allele in pair})
-    pairs = np.repeat([[names.index(a), names.index(b)] for a, b in genotypes], list(genotypes.values()), 0)
-    log_factorial = np.concatenate([[0], np.cumsum(np.log(np.arange(1, len(pairs) + 1)))])
-    seen = _log_weights(pairs[None], len(names), log_factorial)[0] + _TIE
-    copies = np.bincount(pairs.ravel(), minlength=len(names))
+    table: Counter[frozenset[str]] = Counter()
+    for pair, count in genotypes.items():
+        table[frozenset(pair)] += count
+    log_factorial = np.concatenate([[0], np.cumsum(np.log(np.arange(1, table.total() + 1)))])
+    seen = (
+        sum(log(2) * count * (len(pair) - 1) - log_factorial[count] for pair, count in table.items()) + _TIE
+    )
+    copies = np.array([sum(n * pair.count(allele) for pair, n in genotypes.items()) for allele in names])
     if prod(min(a, b) + 1 for a, b in combinations(copies.tolist(), 2)) <= most_tables:
         return _listed(copies, seen, log_factorial)
     return _sampled(copies, seen, log_factorial)
-
-
-def _log_weights(samples: Array, alleles: int, log_factorial: Array) -> Array:
-    """For each sample, which has a row of two allele numbers for each person."""
-    first, second = samples[..., 0], samples[..., 1]
-    genotypes = np.minimum(first, second) * alleles + np.maximum(first, second)
-    # Each sample has a range of bins of its own.
-    bins = genotypes + alleles**2 * np.arange(len(samples))[:, None]
-    counts = np.bincount(bins.ravel(), minlength=len(samples) * alleles**2).reshape(len(samples), -1)
-    return np.asarray(log(2) * (first != second).sum(1) - log_factorial[counts].sum(1))
 
 
 def _listed(copies: Array, seen: float, log_factorial: Array) -> HardyWeinberg:
@@ -72,13 +68,31 @@ def _listed(copies: Array, seen: float, log_factorial: Array) -> HardyWeinberg:
 
 
 def _sampled(copies: Array, seen: float, log_factorial: Array) -> HardyWeinberg:
-    """Shuffle the alleles among the people."""
-    random, pool = np.random.default_rng(0), np.repeat(np.arange(len(copies)), copies)
-    at_once = max(1, min(500, 2_000_000 // max(len(pool), len(copies) ** 2)))
-    hits = shuffles = 0
-    while hits < ENOUGH_HITS and shuffles < MOST_SHUFFLES:
-        samples = random.permuted(np.tile(pool, (at_once, 1)), axis=1).reshape(at_once, -1, 2)
-        hits += int((_log_weights(samples, len(copies), log_factorial) <= seen).sum())
-        shuffles += at_once
-    p = (hits + 1) / (shuffles + 1)  # the table seen counts too, so p is never 0
-    return HardyWeinberg(p, sqrt(p * (1 - p) / shuffles))
+    random, hits, samples = np.random.default_rng(0), 0, 0
+    while hits < ENOUGH_HITS and samples < MOST_SAMPLES:
+        hits += int((_random_log_weights(copies, log_factorial, random) <= seen).sum())
+        samples += AT_ONCE
+    p = (hits + 1) / (samples + 1)  # the table seen counts too, so p is never 0
+    return HardyWeinberg(p, sqrt(p * (1 - p) / samples))
+
+
+def _random_log_weights(copies: Array, log_factorial: Array, random: np.random.Generator) -> Array:
+    """Of tables drawn allele by allele, in a time that does not grow with the people."""
+    left = np.tile(np.sort(copies)[:, None], AT_ONCE)  # the copies that have no partner yet
+    logs = np.zeros(AT_ONCE)
+    for allele, its_copies in enumerate(left):
+        people = left[allele:].sum(0) // 2
+        # Of its copies, some take a person's first place; the others' second places may meet those.
+        firsts = random.hypergeometric(people, people, its_copies)
+        homozygotes = random.hypergeometric(firsts, people - firsts, its_copies - firsts)
+        single, others = its_copies - 2 * homozygotes, 2 * people - its_copies
+        logs += log(2) * single - log_factorial[homozygotes]
+        for partners in left[:allele:-1]:
+            if not single.any():
+                break
+            others = others - partners
+            heterozygotes = random.hypergeometric(partners, others, single)
+            logs -= log_factorial[heterozygotes]
+            partners -= heterozygotes
+            single = single - heterozygotes
+    return logs

@@ -38,6 +38,13 @@ def test_sampling_agrees_with_listing():
     assert exact_test(genotypes, most_tables=0) == sampled
 
 
+@pytest.mark.parametrize("people", ["AA AB CD CD BE", "AA BB CC DD AB", "AB AB AC DD DD DA"])
+def test_sampling_in_small_tables_of_many_alleles(people):
+    genotypes = Counter(map(tuple, people.split()))
+    listed, sampled = exact_test(genotypes), exact_test(genotypes, most_tables=0)
+    assert listed.error == 0 and abs(sampled.p - listed.p) <= 3.5 * sampled.error + 1e-12
+
+
 def test_what_is_counted():
     men = {f"M{i}": {"AMEL": "X/Y", "TH01": "6/7", "DXS7132": "12", "DYS19": "14"} for i in range(4)}
     women = {f"W{i}": {"AMEL": "X", "TH01": "6", "DXS7132": "12/13"} for i in range(3)}
