@@ -5,10 +5,12 @@ from math import log, log10
 import pytest
 
 from oobn import (
+    Codes,
     Each,
     ImpossibleEvidence,
     In,
     InputError,
+    Likelihood,
     Network,
     States,
     coin,
@@ -19,6 +21,7 @@ from oobn import (
     table,
 )
 from oobn.analysis import parameters, running_ratio, sensitivity, with_parameters
+from oobn.classes import Locus, Panel, Paternity
 from oobn.classes.counters import FIVE_STATES
 from oobn.classes.paper import PaternityWithCounters
 
@@ -149,3 +152,20 @@ def test_the_running_ratio():
     )
     assert [words for words, _ in found.steps] == ["swabs.2.found = False", "the first swab"]
     assert [10**value for _, value in found.steps] == pytest.approx([4 / 9, 6 * 4 / 9])
+
+
+def test_each_step_of_a_running_ratio_is_the_ratio_of_the_findings_so_far():
+    trio = Paternity(locus=Panel([Locus("A", {1: 0.1, 2: 0.9}), Locus("B", {1: 0.2, 2: 0.3, 3: 0.5})]))
+    network, question = flatten(trio), trio.tf.tf_is_pf
+    groups = {
+        "child": trio.findings(c={"A": (1, 2), "B": (3, 3)}),
+        "a faint allele": {trio.m.p: Likelihood({"1": 0.9}, others=0.1)},
+        "father": trio.findings(pf={"B": (1, 3)}),
+    }
+    so_far, steps = {}, dict(running_ratio(network, question, groups).steps)
+    for name, findings in groups.items():
+        so_far |= findings
+        assert steps[name] == pytest.approx(network.log10_likelihood_ratio(question, so_far), abs=1e-12)
+    assert steps["father"] != 0
+    with pytest.raises(InputError, match="one case and one number"):
+        running_ratio(network, question, {trio.m.p: Codes([[0, 0], [1, 1]])})
