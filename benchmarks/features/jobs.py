@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gc
 import os
 import time
 from collections.abc import Callable
@@ -212,6 +213,7 @@ JOBS = [
 
 def call_seconds(number: int, folder: Path) -> float:
     os.chdir(folder)
+    gc.freeze()  # or the collector would go through the imports of all the other jobs
     start = time.process_time()
     JOBS[number].call()
     return time.process_time() - start
