@@ -207,8 +207,11 @@ class Assumptions:
     ) -> tuple[Array, Array, Array]:
         """The log likelihood of each locus by itself and given those before it, and the larger error."""
         parts = self.linked_parts(hypothesis, evidence, arrangement)
+        if not parts:
+            alone, errors = self.each_alone(hypothesis, evidence, limits)
+            return alone, alone, errors
         # A chain finds each locus's own likelihood on its way, so one network can give both.
-        is_whole = bool(parts) and self._is_plain and not (arrangement.clusters or arrangement.left_out)
+        is_whole = self._is_plain and not (arrangement.clusters or arrangement.left_out)
         if is_whole:
             parts = self.parts(arrangement)
         found = [self._of_part(part, hypothesis, evidence, limits) for part in parts]

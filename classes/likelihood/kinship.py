@@ -125,9 +125,7 @@ class Kinship(Assumptions):
 
         def along(arrangement: Arrangement) -> Likelihoods:
             found = [self._alone_and_linked(*question, arrangement, limits) for question in asked]
-            alone, linked, errors = (
-                np.array(np.broadcast_arrays(*each)) for each in zip(*found, strict=True)
-            )
+            alone, linked, errors = map(_stacked, zip(*found, strict=True))
             if any(self.shares_nodes(hypothesis, seen) for hypothesis, seen in asked):
                 arrangement = arrangement.as_one_group()
             return Likelihoods(arrangement, alone + aside, linked + aside, errors, lineages)
@@ -250,6 +248,12 @@ def missing_person(pedigree: Pedigree, missing: str, remains: str) -> dict[str, 
         f"{remains} is {missing}": pedigree.renamed({missing: remains}),
         f"{remains} is unrelated": pedigree.including([remains]),
     }
+
+
+def _stacked(arrays: Sequence[Array]) -> Array:
+    """One hypothesis's evidence may be a batch where another's is not."""
+    are_alike = all(array.shape == arrays[0].shape for array in arrays)
+    return np.array(arrays if are_alike else np.broadcast_arrays(*arrays))
 
 
 def _check_named(people: Iterable[str], pedigrees: Collection[Pedigree]) -> None:
