@@ -7,6 +7,7 @@ candidates are used up, so partial assignments that agree in this are summed at 
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from heapq import nlargest
@@ -17,6 +18,8 @@ from oobn.errors import TooLarge
 
 MOST_STEPS = 500_000
 """A step tries one way to fill a family after one set of used victims."""
+_LOOK_AHEAD = 30
+"""The next family of a group is chosen among so many."""
 
 Key = TypeVar("Key")
 Pair = tuple[int, int]
@@ -141,16 +144,17 @@ class Assignments:
 def log_sum(terms: Sequence[float]) -> float:
     """log10 of the sum of the numbers whose log10 is given."""
     top = max(terms, default=-inf)
-    return top if abs(top) == inf else top + log10(sum(10 ** (term - top) for term in terms))
+    if len(terms) == 1 or abs(top) == inf:
+        return top
+    return top + log10(sum([10 ** (term - top) for term in terms]))
 
 
 def _log_sums(terms: Iterable[tuple[Key, float]]) -> dict[Key, float]:
     """For each key, log10 of the sum of the numbers whose log10 is given."""
-    sums: dict[Key, float] = {}
+    by_key: defaultdict[Key, list[float]] = defaultdict(list)
     for key, term in terms:
-        low, high = sorted((term, sums.get(key, -inf)))
-        sums[key] = high if low == -inf else high + log10(1 + 10 ** (low - high))
-    return sums
+        by_key[key].append(term)
+    return {key: log_sum(some) for key, some in by_key.items()}
 
 
 def extended(ways: Iterable[Way], victim: int, targets: Sequence[int]) -> list[Way]:
@@ -165,21 +169,33 @@ def extended(ways: Iterable[Way], victim: int, targets: Sequence[int]) -> list[W
 
 
 def connected(victims_of: Mapping[int, Iterable[int]]) -> list[list[int]]:
-    """The families in groups that share no victim. Within a group, those that share one stand close."""
-    families_of: dict[int, list[int]] = {}
+    """The families in groups that share no victim.
+
+    A group's order keeps few victims open between its earlier and later families, as each doubles the sum.
+    """
+    wanted_by: dict[int, dict[int, None]] = {}
     for family, victims in victims_of.items():
         for victim in victims:
-            families_of.setdefault(victim, []).append(family)
-    groups, seen = [], set()
+            wanted_by.setdefault(victim, {})[family] = None
+    groups, seen, met = [], set(), set[int]()
+
+    def opens(family: int) -> int:
+        """By how many it would raise the number of open victims."""
+        return sum((len(wanted_by[victim]) > 1) - (victim in met) for victim in victims_of[family])
+
     for first in victims_of:
         if first in seen:
             continue
-        group = [first]
+        group, waiting = [], [first]
         seen.add(first)
-        for family in group:
+        while waiting:
+            group.append(family := min(waiting[:_LOOK_AHEAD], key=opens))
+            waiting.remove(family)
             for victim in victims_of[family]:
-                new = [other for other in families_of.pop(victim, ()) if other not in seen]
-                seen.update(new)
-                group += new
+                del wanted_by[victim][family]
+                if victim not in met:
+                    met.add(victim)
+                    waiting += [other for other in wanted_by[victim] if other not in seen]
+                    seen.update(wanted_by[victim])
         groups.append(group)
     return groups

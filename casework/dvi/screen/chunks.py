@@ -115,11 +115,11 @@ class Chunk:
 
     def _suspects(self, logs: Array, rows: Array) -> Array:
         is_doubted = np.resize(self.codebook.is_bare_homozygote, len(logs))[:, None] & (logs < _BAD_FIT)
-        if not is_doubted.any():
-            return np.empty(0, PAIR)
-        # Any other locus that excludes the pair must do so for good.
-        logs = np.where(is_doubted, -np.inf, logs.clip(_EXCLUDED / 1000))
-        return self._scan(logs, rows, np.inf).near_misses
+        rests = summed(np.where(is_doubted, 0, logs).astype(np.float32), rows)
+        pairs = np.concatenate([_pairs(start, sums, sums >= self.strong) for start, sums in rests])
+        count = is_doubted[rows[pairs["victim"]], pairs["target"][:, None]].sum(1)
+        found: Array = pairs[(count > 0) & (count <= MOST_EXCLUSIONS)]
+        return found
 
     @property
     def _has_two_sexes(self) -> bool:

@@ -40,6 +40,7 @@ class NumberedIncident:
         """The sets of references that were left out of some family, as pairs number them."""
         self.simplified: dict[int, tuple[str, ...]] = {}
         """For each family that is too large for exact linkage, what was done in its place."""
+        self._shapes: dict[tuple[object, ...], tuple[Shape, list[str]]] = {}
         self.notes = [*fitted.notes, *self._notes()]
 
     def _notes(self) -> list[str]:
@@ -71,7 +72,9 @@ class NumberedIncident:
         return other
 
     def shape_of(self, family: ReferenceFamily, missing: Sequence[str]) -> tuple[Shape, list[str]]:
-        return shape_of(family, missing, self.incident.origins(family))
+        if (key := (family.name, id(family.pedigree), *missing, *family.samples.items())) not in self._shapes:
+            self._shapes[key] = shape_of(family, missing, self.incident.origins(family))
+        return self._shapes[key]
 
     def references_of(self, families: Sequence[Sequence[str]]) -> Array:
         calls: Array = self.references[[[self.row_of[sample] for sample in samples] for samples in families]]
