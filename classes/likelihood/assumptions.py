@@ -203,12 +203,17 @@ class Assumptions:
         return _in_panel_order(parts, logs), _in_panel_order(parts, errors)
 
     def _alone_and_linked(
-        self, hypothesis: Hypothesis, evidence: Evidence, arrangement: Arrangement, limits: Limits | None
+        self,
+        hypothesis: Hypothesis,
+        evidence: Evidence,
+        each_alone: Callable[[], tuple[Array, Array]],
+        arrangement: Arrangement,
+        limits: Limits | None,
     ) -> tuple[Array, Array, Array]:
         """The log likelihood of each locus by itself and given those before it, and the larger error."""
         parts = self.linked_parts(hypothesis, evidence, arrangement)
         if not parts:
-            alone, errors = self.each_alone(hypothesis, evidence, limits)
+            alone, errors = each_alone()
             return alone, alone, errors
         # A chain finds each locus's own likelihood on its way, so one network can give both.
         is_whole = self._is_plain and not (arrangement.clusters or arrangement.left_out)
@@ -220,8 +225,8 @@ class Assumptions:
             alone = _in_panel_order(parts, by_itself)
             errors = np.zeros_like(alone)
         else:
-            alone, errors = self.each_alone(hypothesis, evidence, limits)
-        linked = alone.copy()
+            alone, errors = each_alone()
+        linked, errors = alone.copy(), errors.copy()
         for part, each in zip(parts, found, strict=True):
             linked[..., part.rows] = each.linked
             errors[..., part.rows] = np.maximum(errors[..., part.rows], each.errors)

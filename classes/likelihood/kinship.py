@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +28,8 @@ from oobn.inference.limits import Limits
 from oobn.inference.limits import limits as default_limits
 from oobn.inference.planner import Plan
 from oobn.nodes import Array
+
+T = TypeVar("T")
 
 RATIO_ERROR = 1e-6
 """The relative error that a ratio may have, with a proof, if it is too large to find exactly."""
@@ -122,15 +125,19 @@ class Kinship(Assumptions):
             asked = [(hypothesis, seen) for hypothesis, seen, _ in reduced]
             aside = np.array([factor for _, _, factor in reduced])
         lineages = [seen.of_lineages(pedigree_of(hypothesis)) for hypothesis, seen in questions]
+        each_alone = [_once(partial(self.each_alone, *question, limits)) for question in asked]
 
         def along(arrangement: Arrangement) -> Likelihoods:
-            found = [self._alone_and_linked(*question, arrangement, limits) for question in asked]
+            found = [
+                self._alone_and_linked(*question, alone, arrangement, limits)
+                for question, alone in zip(asked, each_alone, strict=True)
+            ]
             alone, linked, errors = map(_stacked, zip(*found, strict=True))
             if any(self.shares_nodes(hypothesis, seen) for hypothesis, seen in asked):
                 arrangement = arrangement.as_one_group()
             return Likelihoods(arrangement, alone + aside, linked + aside, errors, lineages)
 
-        return self.linkage.richest(self.loci, evidence.typed(self.loci), along)
+        return self.linkage.richest(self.loci, evidence.typed(self.loci), along, needs=each_alone)
 
     def total(
         self,
@@ -248,6 +255,18 @@ def missing_person(pedigree: Pedigree, missing: str, remains: str) -> dict[str, 
         f"{remains} is {missing}": pedigree.renamed({missing: remains}),
         f"{remains} is unrelated": pedigree.including([remains]),
     }
+
+
+def _once(work: Callable[[], T]) -> Callable[[], T]:
+    """As `functools.cache`, whose making would add 3% to a small case."""
+    found: list[T] = []
+
+    def remembered() -> T:
+        if not found:
+            found.append(work())
+        return found[0]
+
+    return remembered
 
 
 def _stacked(arrays: Sequence[Array]) -> Array:

@@ -104,10 +104,21 @@ class Linkage:
             self._spaced(placed, best_first).noting(_BROKEN.format(why=why)).thinned(FAR, best_first, _CLOSE)
         )
 
-    def richest(self, loci: Loci, typed: Array, work: Callable[[Arrangement], T]) -> T:
-        """What `work` gives for the first of the arrangements that is not too large for it."""
-        refusals = []
+    def richest(
+        self,
+        loci: Loci,
+        typed: Array,
+        work: Callable[[Arrangement], T],
+        needs: Sequence[Callable[[], object]] = (),
+    ) -> T:
+        """What `work` gives for the first of the arrangements that is not too large for it.
+
+        Every arrangement `needs` some steps. If one of those is too large, no simpler arrangement is tried.
+        """
+        refusals: list[TooLarge] = []
         for arrangement in self.arrangements(loci, typed):
+            for step in needs if refusals else ():
+                step()
             try:
                 return work(arrangement)
             except TooLarge as refusal:

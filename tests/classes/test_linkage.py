@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from brute_pedigrees import likelihood, random_pedigree
 
-from oobn import InputError, ModelError, TooLarge, flatten
+from oobn import InputError, ModelError, TooLarge, flatten, limits
 from oobn.classes import (
     Contributors,
     Equal,
@@ -187,3 +187,18 @@ def test_many_loci_need_a_map_unless_it_cannot_matter():
     with pytest.raises(InputError, match="101 loci have no position"):
         compare(SIBLINGS)
     assert compare(SIBLINGS | {"siblings": relationship("father", "A", "B")}).lr == exact(0.0396**-101)
+
+
+def test_no_simpler_linkage_is_tried_if_the_loci_alone_are_too_large():
+    tried = []
+
+    class Watched(Kinship):
+        def linked_parts(self, hypothesis, evidence, arrangement):
+            tried.append(arrangement)
+            return super().linked_parts(hypothesis, evidence, arrangement)
+
+    panel, profiles = rare_matches("PQR")
+    model = Watched(panel, 0, NONE, linkage=Linkage(GeneticMap({"P": (1, 0), "Q": (1, 10), "R": (1, 70)})))
+    with pytest.raises(TooLarge):
+        model.compare(SIBLINGS, profiles, limits=limits.but(seconds=1e-12))
+    assert len(tried) == 1
