@@ -160,12 +160,12 @@ def test_each_step_of_a_running_ratio_is_the_ratio_of_the_findings_so_far():
     groups = {
         "child": trio.findings(c={"A": (1, 2), "B": (3, 3)}),
         "a faint allele": {trio.m.p: Likelihood({"1": 0.9}, others=0.1)},
-        "father": trio.findings(pf={"B": (1, 3)}),
+        "father": trio.findings(pf={"B": (3, 3)}),
     }
     so_far, steps = {}, dict(running_ratio(network, question, groups).steps)
     for name, findings in groups.items():
         so_far |= findings
         assert steps[name] == pytest.approx(network.log10_likelihood_ratio(question, so_far), abs=1e-12)
-    assert steps["father"] != 0
+    assert steps["father"] == pytest.approx(log10(2))  # 1 / p
     with pytest.raises(InputError, match="one case and one number"):
         running_ratio(network, question, {trio.m.p: Codes([[0, 0], [1, 1]])})
