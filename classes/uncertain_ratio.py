@@ -106,7 +106,7 @@ class Uncertainty:
     ) -> Integrated:
         """As `compare`, without its checks."""
         evidence = evidence.with_sexes_in(map(pedigree_of, hypotheses.values()))
-        questions = [(hypothesis, evidence) for hypothesis in hypotheses.values()]
+        questions = [(model._pruned(hypothesis, evidence), evidence) for hypothesis in hypotheses.values()]
         trials = _Trials(model, questions, (limits or default_limits).but(error=0))
         thetas, tables = self._draws(model)
         try:

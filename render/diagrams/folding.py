@@ -43,7 +43,7 @@ def like_members(kinds: Mapping[Part, Hashable], places: Sequence[Place]) -> lis
     arrows = _arrows(kinds, places) if groups else {}
     while True:
         neighbours = {
-            member: frozenset((*ends, groups.get(other, other)) for *ends, other in arrows[member])
+            member: frozenset([(way, port, groups.get(other, other)) for way, port, other in arrows[member]])
             for member in groups
         }
         split = _numbered({member: (group, neighbours[member]) for member, group in groups.items()})
