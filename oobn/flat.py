@@ -166,7 +166,7 @@ class FlatNetwork(Displayed):
     ) -> Posterior:
         """The posterior of one node. That of a Dirichlet node has a mean, intervals and densities."""
         if (variable := self[node]).is_dirichlet:
-            return dirichlet_posterior(self.compiled, variable, findings, _exact(limits))
+            return dirichlet_posterior(self.compiled, variable, findings, limits or default_limits)
         return self.joint([node], findings, limits=limits)
 
     def joint(
@@ -195,20 +195,15 @@ class FlatNetwork(Displayed):
         """
         variables, entered = self._variables(nodes), enter(self.compiled, findings, limits)
         position = None if row is None else row_index(row, self.row_names, self.rows)
-        if position is not None and self.rows > 1 and not self.compiled.engine.are_joined:
-            entered = entered.in_row(position)
         if nodes is None and position is None:
-            return {
-                posterior.paths[0]: posterior for posterior in entered.posteriors(variables, separately=True)
-            }
+            return {posterior.paths[0]: posterior for posterior in entered.marginals(variables)}
         discrete = [variable for variable in variables if not variable.is_dirichlet]
-        found = dict(zip(discrete, entered.posteriors(discrete, separately=True), strict=True))
+        found = dict(zip(discrete, entered.marginals(discrete, position), strict=True))
         for variable in variables:
             if variable.is_dirichlet:
-                found[variable] = self.posterior(variable, findings, limits=limits)
-            has_all_rows = variable.has_rows and (variable.is_dirichlet or entered.only_row is None)
-            if position is not None and has_all_rows:
-                found[variable] = found[variable].row(position)
+                found[variable] = dirichlet_posterior(
+                    self.compiled, variable, findings, entered.limits, position
+                )
         return {variable.path: found[variable] for variable in variables}
 
     def most_probable(self, findings: Findings | None = None, *, limits: Limits | None = None) -> Explanation:

@@ -7,7 +7,7 @@ state's chance is a mixture of beta distributions, one for each count of that st
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,16 +27,21 @@ from oobn.tree import Place
 
 
 def dirichlet_posterior(
-    compiled: Compiled, urn: Variable, findings: Findings | None, limits: Limits | None
+    compiled: Compiled, urn: Variable, findings: Findings | None, limits: Limits, row: int | None = None
 ) -> DirichletPosterior:
-    """The mean is the posterior of one more draw. Densities wait until they are asked for."""
+    """The mean is the posterior of one more draw. Densities wait until they are asked for, and are exact."""
     by_path = {compiled.names[key].path: finding for key, finding in (findings or {}).items()}
     enter(compiled, findings)  # checks the findings under the names that they were given
     helpers = _Helpers(compiled)
     fresh = helpers.add(Draw(urn.states, [urn.node]), urn.scope)
     entered = helpers.enter(by_path, limits)
-    [mean] = entered.posteriors([entered.compiled.names[fresh]], separately=False)
-    mixture = cache(partial(_mixture, compiled, urn, by_path, limits))
+    [mean] = entered.marginals([entered.compiled.names[fresh]], row)
+
+    @cache
+    def mixture(position: int) -> BetaMixture:
+        found = _mixture(compiled, urn, by_path, limits.but(error=0), position)
+        return found.row(row) if row is not None and urn.has_rows else found
+
     return DirichletPosterior(
         (urn.path,), mean.spaces, mean.array, mean.row_names, mean.error, mixture=mixture
     )

@@ -67,9 +67,24 @@ class Entered:
             alone = found.log_alone.reshape(self.shape) + self.log_scale
         return Evidence(logs, error.reshape(self.shape), alone)
 
-    def posteriors(self, variables: list[Variable], separately: bool) -> list[Posterior]:
+    def marginals(self, variables: list[Variable], row: int | None = None) -> list[Posterior]:
+        """The posterior of each variable by itself, in all rows or in one."""
+        if row is None:
+            return self.posteriors(variables, separately=True)
+        if self.compiled.root.rows > 1 and not self.compiled.engine.are_joined:
+            return self.in_row(row).posteriors(variables, separately=True)
+        found = self.posteriors(variables, separately=True, row=row)
+        return [p.row(row) if v.has_rows else p for v, p in zip(variables, found, strict=True)]
+
+    def posteriors(
+        self, variables: list[Variable], separately: bool, row: int | None = None
+    ) -> list[Posterior]:
+        """With a `row`, those of the other rows may be left at 0."""
         query = Query(tuple([variable.index for variable in variables]), separately and bool(variables))
-        found = self.compiled.engine.answer(self.problem, self.rows, query, self.limits)
+        if row is None:
+            found = self.compiled.engine.answer(self.problem, self.rows, query, self.limits)
+        else:
+            found = self.compiled.engine.answer_in_row(self.problem, self.rows, query, self.limits, row)
         self.refuse_impossible(found.log_evidence)
         error = float(np.max(found.error)) if self.limits.error else 0.0
         if separately and not self.shape and self.only_row is None:  # the usual query, of hundreds of nodes

@@ -105,6 +105,9 @@ class BetaMixture(NamedTuple):
     a: Array
     b: Array
 
+    def row(self, row: int) -> BetaMixture:
+        return BetaMixture(*(part[..., row, :] for part in self))
+
     def density(self, chance: Array) -> Array:
         from scipy.special import betaln, xlog1py, xlogy
 
@@ -143,9 +146,7 @@ class DirichletPosterior(Posterior):
     def row(self, row: int | str) -> Self:
         picked = super().row(row)
         i = row_index(row, self.row_names, self.array.shape[-2])
-        return replace(
-            picked, mixture=lambda at: BetaMixture(*(part[..., i, :] for part in self.mixture(at)))
-        )
+        return replace(picked, mixture=lambda position: self.mixture(position).row(i))
 
     def mean(self, state: Any = None) -> Any:
         return float_if_single(self.array[..., self._position(state)])

@@ -10,8 +10,9 @@ from brute_pedigrees import random_pedigree
 from brute_urns import MODELS, THETAS, enumerated, inherited, ladder, plain_problem, problem_of
 from scipy.special import poch
 
-from oobn import TooLarge, limits
-from oobn.classes import Kinship, Mutation, Origin, Pedigree
+from oobn import TooLarge, flatten, limits
+from oobn.casework import Case
+from oobn.classes import GeneticMap, Kinship, Linkage, Locus, Mutation, Origin, Panel, Pedigree
 from oobn.inference.dirichlet.bounded import bounded_sum
 from oobn.inference.dirichlet.gauss import gamma_rule
 from oobn.inference.dirichlet.moments import gammas, scales, steps_of
@@ -132,3 +133,24 @@ def test_an_underflow_is_not_taken_for_impossible_findings():
     problem = plain_problem(steps, tables, (3,), {variable: np.eye(3)[2] for variable in range(2, 6)})
     with pytest.raises(TooLarge, match="too improbable"):
         bounded_sum(replace(problem, floor=-1000.0), NOTHING, limits.but(error=1e-6), np.inf).run()
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_all_posteriors_of_one_locus_include_the_urn(linked):
+    loci = Panel(Locus(name, ladder(np.random.default_rng(i), 5).frequencies) for i, name in enumerate("AB"))
+    linkage = Linkage(GeneticMap({"A": ("1", 0), "B": ("1", 5)}))
+    model = Kinship(loci, 0.03, Mutation(MODELS[3], MODELS[3]), linkage=linkage)
+    calls = {"C": {"A": ("8", "9"), "B": ("9", "9")}, "D": {"A": ("8", "10"), "B": ("9", "11")}}
+    siblings = Pedigree(dict.fromkeys("CD", ("F", "M")))
+    case = Case(model, {"full": siblings, "none": Pedigree()}, calls)
+    family = case.network(linked=linked)
+    network, findings = flatten(family), case.findings(family)
+    paths = [variable.path for variable in network.variables]
+    exact = network.posteriors(findings, paths)
+    found = network.posteriors(findings, paths, row="B", limits=limits.but(method="bounded sum", error=1e-4))
+    urn = "subpopulations.main.q"
+    assert 0 < found[urn].error <= 1e-4
+    in_row = network.posteriors(findings, [urn], row="B")[urn]
+    assert in_row.interval("9") == pytest.approx(exact[urn].row("B").interval("9"))
+    for path, posterior in found.items():
+        assert abs(posterior.array - exact[path].row("B").array).max() <= posterior.error + ROUNDING

@@ -52,12 +52,20 @@ class ChainedRows(Rows):
     def answer(self, problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Answer:
         return self.plan(problem, rows, query, limits).run()
 
-    def plan(self, problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Plan:
+    def answer_in_row(
+        self, problem: Problem, rows: Array | None, query: Query, limits: Limits, row: int
+    ) -> Answer:
+        return self.plan(problem, rows, query, limits, slice(row, None, self.count)).run()
+
+    def plan(
+        self, problem: Problem, rows: Array | None, query: Query, limits: Limits, wanted: slice = ALL
+    ) -> Plan:
+        """Posteriors are needed only in the `wanted` cases."""
         likelihoods = self._likelihoods(problem, rows, query)
         if likelihoods is None:
             return engine.plan(*self._with_marginals(problem, rows, query, ()), query, limits)
         settings, batch = likelihoods.transitions.settings, likelihoods.batch
-        run = partial(self._answer, problem, rows, query, limits, likelihoods)
+        run = partial(self._answer, problem, rows, query, limits, likelihoods, wanted)
         if batch > (most := max(1, CHUNK_CELLS // settings // (self.count if query.keep else 1))):
             parts = [
                 slice(part.start * self.count, part.stop * self.count) for part in in_chunks(batch, most)
@@ -130,10 +138,16 @@ class ChainedRows(Rows):
         return gathered(problem, query, parts, answers)
 
     def _answer(
-        self, problem: Problem, rows: Array | None, query: Query, limits: Limits, likelihoods: RowLikelihoods
+        self,
+        problem: Problem,
+        rows: Array | None,
+        query: Query,
+        limits: Limits,
+        likelihoods: RowLikelihoods,
+        wanted: slice,
     ) -> Answer:
         if query.keep:
-            return self._posteriors(problem, rows, query, limits, likelihoods)
+            return self._posteriors(problem, rows, query, limits, likelihoods, wanted)
         logs = _without_underflow(partial(_log_evidence, likelihoods, limits))
         errors, alone = likelihoods.errors.ravel(), likelihoods.log_means.ravel()
         if lone := self.chains[len(likelihoods.chains) :]:
@@ -144,7 +158,13 @@ class ChainedRows(Rows):
         return Answer(logs, [], errors, alone if len(self._fair(problem)) == len(self.matrices) else None)
 
     def _posteriors(
-        self, problem: Problem, rows: Array | None, query: Query, limits: Limits, likelihoods: RowLikelihoods
+        self,
+        problem: Problem,
+        rows: Array | None,
+        query: Query,
+        limits: Limits,
+        likelihoods: RowLikelihoods,
+        wanted: slice,
     ) -> Answer:
         """In each row, the other rows are a prior on the setting, and the ordinary engine does the rest."""
         # The error of every row reaches the prior of every other, above and below the line.
@@ -158,7 +178,9 @@ class ChainedRows(Rows):
         if are_apart(problem, query.keep, self.matrices.keys()):
             problem, prior = replace(problem, observed=(), codes=problem.codes[:0], weights={}), given_all
         shifted = query._replace(keep=tuple(variable + 1 for variable in query.keep))
-        found = engine.answer(with_setting(problem, transitions, prior), None, shifted, each)
+        last = with_setting(problem, transitions, prior)
+        in_wanted = engine.answer(last.take(wanted), None, shifted, limits.but(error=limits.error / 4))
+        found = gathered(last, shifted, [wanted], [in_wanted])
         slack = np.prod((1 + likelihoods.errors) / (1 - likelihoods.errors), axis=1).repeat(self.count)
         return Answer(logs, found.posteriors, slack * (1 + found.error) - 1)
 

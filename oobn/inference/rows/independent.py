@@ -27,6 +27,12 @@ class Rows:
     def answer(self, problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Answer:
         return engine.answer(problem, rows, query, limits)
 
+    def answer_in_row(
+        self, problem: Problem, rows: Array | None, query: Query, limits: Limits, row: int
+    ) -> Answer:
+        """The same, but posteriors are wanted in one row only."""
+        return self.answer(problem, rows, query, limits)
+
     def plan(self, problem: Problem, rows: Array | None, query: Query, limits: Limits) -> Plan:
         return engine.plan(problem, rows, query, limits)
 
