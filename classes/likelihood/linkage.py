@@ -205,7 +205,9 @@ class Arrangement:
 
     def links(self, rows: Array) -> Links | None:
         """For a panel of some rows, in rising order, the chains among them."""
-        chains = [chain for _, chain in self.chains if chain[0] in rows]
+        is_among = np.zeros(len(self.names), bool)
+        is_among[rows] = True
+        chains = [chain for _, chain in self.chains if is_among[chain[0]]]
         if not chains:
             return None
         return Links.along([rows.searchsorted(chain) for chain in chains], self.cM[rows], self.function)

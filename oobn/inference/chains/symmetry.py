@@ -81,12 +81,14 @@ def _is_choice_between(step: Step, a: int, b: int) -> bool:
 
 def held_at_first_state(structure: Structure, references: Collection[int]) -> Structure:
     """Whatever used a choice that a reference makes now uses its first option."""
+    if not references:
+        return structure
     steps: list[Step] = []
     option_of: dict[int, int] = {}
     for variable, step in enumerate(structure.steps):
-        parents = tuple(option_of.get(parent, parent) for parent in step.parents)
+        parents = tuple([option_of.get(parent, parent) for parent in step.parents])
         if step.kind == "choice" and parents[0] in references:
             option_of[variable] = parents[1]
             parents = (parents[0], parents[1], parents[1])  # it stays, since it may have a finding
-        steps.append(step._replace(parents=parents))
+        steps.append(step if parents == step.parents else step._replace(parents=parents))
     return structure_of(tuple(steps))
