@@ -11,7 +11,7 @@ import numpy as np
 from oobn.casework.dvi.screen.checks import needs_mutation, without_mutation
 from oobn.casework.dvi.screen.codebook import Codebook
 from oobn.casework.dvi.screen.linking import Linking, arrangements
-from oobn.casework.dvi.screen.ratios import RatioTable, locus_likelihoods, locus_ratios, ratio_table, summed
+from oobn.casework.dvi.screen.ratios import RatioTable, locus_ratios, ratio_table, summed
 from oobn.casework.dvi.screen.shapes import Shape
 from oobn.classes.genetics.mutation import Mutation
 from oobn.classes.likelihood.kinship import RATIO_ERROR
@@ -32,8 +32,6 @@ PAIR = np.dtype(
 MOST_EXCLUSIONS = 2
 """A pair that so few loci exclude is kept as a near miss, if the other loci support it strongly."""
 _PAIRS_AT_ONCE = 10_000
-_PAIRS_FOR_A_TABLE = 20
-"""From so many pairs for each family, it is quicker to find the mismatches of all calls."""
 _FEW_VICTIMS = 10
 _ROUGH = 0.3
 """For more victims than that, the first pass accepts this error, spread over the markers."""
@@ -169,13 +167,9 @@ class Chunk:
             # A locus at which the references themselves need a mutation is left out.
             mutated = needs_mutation(self.codebook, self.shape, self.references)
             strict = without_mutation(self.codebook)
-            references = self.references * ~mutated[:, None]
-            if len(shown) <= _PAIRS_FOR_A_TABLE * len(references):
-                calls = references[families], self.victims[victims, None]
-                logs = locus_likelihoods(strict, self.shape, *calls, is_female=False)
-                pairs["mismatches"][shown] = ((logs == -np.inf) & ~mutated[families]).sum(1)
-                return
-            table, rows = ratio_table(strict, self.shape, references), self.victims + strict.starts[:-1]
+            references, some = self.references * ~mutated[:, None], self.victims[victims]
+            table = ratio_table(strict, self.shape, references, victims=some)
+            rows = self.victims + strict.starts[:-1]
             table.logs[mutated.T.repeat(np.diff(strict.starts), 0)] = 0
         is_mismatch = table.logs == -np.inf
         pairs["mismatches"][shown] = sum(is_mismatch[column[victims], families] for column in rows.T)
