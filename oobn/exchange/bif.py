@@ -3,65 +3,97 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from lark import Lark, Token
 
 from oobn.errors import InputError
-from oobn.exchange.reading import Reading, distinct, numbers, parse, space, unknown, unsupported
+from oobn.exchange.reading import Reading, distinct, numbers, space, syntax_error, unknown, unsupported
 from oobn.exchange.specs import ClassSpec, NodeSpec
 from oobn.exchange.spelling import restored_name, restored_states
 from oobn.nodes import Array
 
-# A list of states or a run of rows is one token, since a token for each number would be ten times slower.
-_GRAMMAR = r"""
-start: (network | variable | probability)*
-network: "network" TITLE? "{" PROPERTY* "}"
-variable: "variable" NAME "{" (PROPERTY | STATES | OTHER_TYPE)* "}"
-probability: "probability" FAMILY "{" (PROPERTY | ROWS | TABLE | DEFAULT)* "}"
-TITLE: /"[^"]*"|[^\s{}"][^{}\n]*/
-NAME: /"[^"]+"|[^\s{}()",;|]+/
-STATES: /type\s+discrete\s*\[\s*\d{1,9}\s*\]\s*\{("[^"]*"|[^{}"]+)*+\}\s*;?/
-OTHER_TYPE: /type\s+continuous[^;}]*;/
-FAMILY: /\(("[^"]*"|[^(){}"]+)*+\)/
-PROPERTY: /property\b("[^"]*"|[^;"]+)*+;/
-ROWS: /(\(("[^"]*"|[^(){};"]+)*+\)[^(){};]*;\s*)++/
-TABLE: /table\s[^(){};]*;/
-DEFAULT: /default\s[^(){};]*;/
-%ignore /\s+/
-"""
+# BIF is a flat list of blocks, so patterns find them in less time than a parser takes to load.
+_HEAD = re.compile(
+    r"""(?: network     \s* (?P<network>     "[^"]*" | [^{}\n]*+ )
+          | variable    \s* (?P<variable>    "[^"]+" | [^\s{}()",;|]+ )
+          | probability \s* (?P<probability> \( (?:"[^"]*"|[^(){}"]+)*+ \) )
+        ) \s* \{""",
+    re.VERBOSE,
+)
+_ENTRY = re.compile(
+    r"""(?P<PROPERTY>   property\b (?:"[^"]*"|[^;"]+)*+ ; )
+      | (?P<STATES>     type\s+discrete \s* \[\s*\d{1,9}\s*\] \s* \{ (?:"[^"]*"|[^{}"]+)*+ \} \s* ;? )
+      | (?P<OTHER_TYPE> type\s+continuous [^;}]* ; )
+      | (?P<ROWS>       (?: \( (?:"[^"]*"|[^(){};"]+)*+ \) [^(){};]* ; \s* )++ )
+      | (?P<TABLE>      table\s [^(){};]* ; )
+      | (?P<DEFAULT>    default\s [^(){};]* ; )""",
+    re.VERBOSE,
+)
+_ALLOWED = {
+    "network": ("PROPERTY",),
+    "variable": ("PROPERTY", "STATES", "OTHER_TYPE"),
+    "probability": ("PROPERTY", "ROWS", "TABLE", "DEFAULT"),
+}
+_NOT_SPACE = re.compile(r"\S")
 _COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _WORD = re.compile(r'"([^"]*)"|([^\s,|"]+)')
 _ROW = re.compile(r'\(((?:"[^"]*"|[^()"]+)*+)\)([^;]*);')
 _PROPERTY = re.compile(r'property\s+(oobn_\w+)\s*=\s*"([^"]*)"')
 
 
-@cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr")
+class _Block(NamedTuple):
+    kind: str
+    head: str
+    """A variable's name, or the brackets with a node and its parents."""
+    line: int
+    entries: dict[str, list[str]]
+    """By their kind."""
+
+
+def _blocks(text: str, path: Path) -> Iterator[_Block]:
+    def after_space(position: int) -> int:
+        found = _NOT_SPACE.search(text, position)
+        return found.start() if found else len(text)
+
+    def fault(position: int) -> InputError:
+        return syntax_error(text, None if position and "}" not in text[position:] else position, path, "BIF")
+
+    position, line, counted = after_space(0), 1, 0
+    while position < len(text):
+        if not (head := _HEAD.match(text, position)):
+            raise fault(position)
+        line, counted, kind = line + text.count("\n", counted, position), position, str(head.lastgroup)
+        entries: dict[str, list[str]] = {name: [] for name in _ALLOWED[kind]}
+        position = after_space(head.end())
+        while (entry := _ENTRY.match(text, position)) and entry.lastgroup in entries:
+            entries[str(entry.lastgroup)].append(entry[0])
+            position = after_space(entry.end())
+        if not text.startswith("}", position):
+            raise fault(position)
+        yield _Block(kind, head[kind], line, entries)
+        position = after_space(position + 1)
 
 
 def read(path: Path, reading: Reading) -> ClassSpec:
     text = reading.text(path)
     if "//" in text or "/*" in text:
         text = _COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
-    blocks = parse(_parser(), text, path, "BIF").children
-    variables = [block.children for block in blocks if block.data == "variable"]
-    if refused := [("continuous", str(v[0])) for v in variables if any(t.type == "OTHER_TYPE" for t in v)]:
+    blocks = list(_blocks(text, path))
+    variables = [block for block in blocks if block.kind == "variable"]
+    if refused := [("continuous", block.head) for block in variables if block.entries["OTHER_TYPE"]]:
         raise unsupported(refused, str(path))
-    distinct((name.strip('"') for name, *_ in variables), "variable", str(path))
+    distinct((block.head.strip('"') for block in variables), "variable", str(path))
     nodes, written = {}, {}
-    for name, *entries in variables:
+    for _, name, line, entries in variables:
         key = name.strip('"')
-        nodes[key], written[key] = _variable(key, entries, f"{path}, line {name.line}: {key}")
-    for family, *entries in (block.children for block in blocks if block.data == "probability"):
-        where = f"{path}, line {family.line}"
+        nodes[key], written[key] = _variable(key, entries, f"{path}, line {line}: {key}")
+    for _, family, line, entries in (block for block in blocks if block.kind == "probability"):
+        where = f"{path}, line {line}"
         names = distinct(_words(family[1:-1]) or [""], "variable", where)
         for name in names:
             if name not in nodes:
@@ -88,26 +120,26 @@ def _words(text: str) -> list[str]:
     return text.replace(",", " ").replace("|", " ").split()
 
 
-def _variable(name: str, entries: Sequence[Token], where: str) -> tuple[NodeSpec, Sequence[str]]:
+def _variable(name: str, entries: Mapping[str, list[str]], where: str) -> tuple[NodeSpec, Sequence[str]]:
     """The node, and its states as the rows of tables spell them."""
-    types = [entry for entry in entries if entry.type == "STATES"]
+    types = entries["STATES"]
     if len(types) != 1:
         raise InputError(f"{where} needs one line such as: type discrete [ 2 ] {{ yes, no }};")
     head, _, listing = types[0].partition("{")
     labels = space(_words(listing.rpartition("}")[0]), where).rows[0]
     if (count := int(head[head.index("[") + 1 : head.index("]")])) != len(labels):
         raise InputError(f"{where} declares {count} states, but lists {len(labels)}. Make them agree.")
-    properties = {found[1]: found[2] for entry in entries if (found := _PROPERTY.match(entry))}
+    properties = {found[1]: found[2] for entry in entries["PROPERTY"] if (found := _PROPERTY.match(entry))}
     states = restored_states(labels, properties, where)
     return NodeSpec(restored_name(name, properties), states, where=where), labels
 
 
 def _table(
-    entries: Sequence[Token], shape: tuple[int, ...], parents: Mapping[str, Sequence[str]], where: str
+    entries: Mapping[str, list[str]], shape: tuple[int, ...], parents: Mapping[str, Sequence[str]], where: str
 ) -> Array:
     count, size = prod(shape[:-1]), shape[-1]
-    whole, defaults = ([e for e in entries if e.type == kind] for kind in ("TABLE", "DEFAULT"))
-    rows = [row for entry in entries if entry.type == "ROWS" for row in _ROW.findall(entry)]
+    whole, defaults = entries["TABLE"], entries["DEFAULT"]
+    rows = [row for entry in entries["ROWS"] for row in _ROW.findall(entry)]
     if len(whole) + bool(rows) > 1 or len(whole) + len(defaults) > 1:
         raise InputError(f"{where} has its probabilities twice. Keep one table, or one row for each case.")
     if whole:  # the node's own state changes slowest

@@ -130,13 +130,19 @@ def parse(parser: Lark, text: str, path: Path, language: str) -> Any:
     try:
         return parser.parse(text)
     except UnexpectedInput as error:
-        if getattr(getattr(error, "token", None), "type", "") == "$END":
-            raise InputError(f"{path}: the file ends too early. Copy or save it again.") from None
-        found = text[error.pos_in_stream :][:30].partition("\n")[0]
-        raise InputError(
-            f"{path}, line {error.line}: {found!r} is not {language} at this point. "
-            "Look for a missing bracket, quote or semicolon just before it."
-        ) from None
+        is_cut = getattr(getattr(error, "token", None), "type", "") == "$END"
+        raise syntax_error(text, None if is_cut else error.pos_in_stream, path, language) from None
+
+
+def syntax_error(text: str, position: int | None, path: Path, language: str) -> InputError:
+    """Without a position, it is at the end."""
+    if position is None:
+        return InputError(f"{path}: the file ends too early. Copy or save it again.")
+    line, found = text.count("\n", 0, position) + 1, text[position:][:30].partition("\n")[0]
+    return InputError(
+        f"{path}, line {line}: {found!r} is not {language} at this point. "
+        "Look for a missing bracket, quote or semicolon just before it."
+    )
 
 
 def numbers(words: Sequence[str], count: int, where: str) -> Array:
