@@ -157,13 +157,17 @@ JOBS = [
     *(Job(each, "explore case.toml", lambda: first_answer(case())) for each in (TRIO, LINKED, SIBSHIP)),
     Job(NETWORK, "explore network.bif", lambda: first_answer(read_network("network.bif"))),
     *(
-        Job(each, "simulate case.toml --cases 200", lambda: str(simulate(case(), cases=200)))
+        Job(
+            each,
+            "simulate case.toml --cases 200 --workers 1",
+            lambda: str(simulate(case(), cases=200, workers=1)),
+        )
         for each in (UNLINKED, LINKED, MIXTURE)
     ),
     Job(
         UNLINKED,
-        "simulate case.toml --cases 200 --next GM",
-        lambda: str(next_relatives(case(), ["GM"], cases=200)),
+        "simulate case.toml --cases 200 --workers 1 --next GM",
+        lambda: str(next_relatives(case(), ["GM"], cases=200, workers=1)),
     ),
     Job(INCIDENT, "screen incident.toml -o out.csv --summary out.html --workers 1", screen),
     Job(

@@ -257,7 +257,7 @@ class View {
     while (wanted() !== this.formulaFor) {
       const asked = wanted();
       // A slider may still be moving, and a notebook's kernel does one thing at a time.
-      if (this.slid) await new Promise((resume) => setTimeout(resume, 40));
+      if (this.slid && !this.hasAddress) await new Promise((resume) => setTimeout(resume, 150));
       if (asked !== wanted()) continue;
       const reply = this.hasRatio ? await this.reply(this.request("formula")) : {};
       if (asked !== wanted()) continue;
