@@ -13,6 +13,7 @@ from oobn.analysis import Formula
 from oobn.casework.analysis.parameters import case_parameters, with_values
 from oobn.casework.case import Case
 from oobn.casework.lab.table import defused
+from oobn.classes.likelihood.comparison import Comparison
 from oobn.classes.mixtures import Trace
 from oobn.errors import ImpossibleEvidence, InputError, TooLarge
 from oobn.flat import Findings, flatten
@@ -63,6 +64,7 @@ class CaseSession(Session):
     def __init__(self, case: Case, row: str | None = None) -> None:
         self._case = case
         self._subject_of = lru_cache(maxsize=32)(lambda family: Subject(flatten(family), None, None))
+        self._compared = lru_cache(maxsize=16)(self._compare)
         super().__init__(self._subject_of(self.case(Request()).network(locus=row)).network, row=row)
 
     def titles(self) -> list[str]:
@@ -107,10 +109,10 @@ class CaseSession(Session):
         return None
 
     def ratio(self, request: Request, subject: Subject) -> dict[str, Any]:
-        try:
-            shown = answers.case_ratio(self.case(request).compare(), subject.row_labels[subject.row or 0])
-        except (ImpossibleEvidence, InputError, TooLarge) as error:
-            return {"title": "No ratio", "lines": [], "bars": [], "remark": str(error)}
+        found = self._compared(tuple(filter(_person, request.changes)), tuple(request.parameters.items()))
+        if isinstance(found, str):
+            return {"title": "No ratio", "lines": [], "bars": [], "remark": found}
+        shown = answers.case_ratio(found, subject.row_labels[subject.row or 0])
         if self._case.uncertainty:
             shown["remark"] += (
                 " The case's uncertainty is left out: theta and the frequencies count as known."
@@ -120,6 +122,13 @@ class CaseSession(Session):
         if not all(map(_person, request.changes)):
             shown["remark"] += " Only genotypes enter the ratio; other findings move the bars alone."
         return shown
+
+    def _compare(self, changes: Sequence[Change], values: Sequence[tuple[str, float]]) -> Comparison | str:
+        """Or why there is no ratio. It is kept, as most requests only move to another locus or node."""
+        try:
+            return self.case(Request(changes=changes, parameters=dict(values))).compare()
+        except (ImpossibleEvidence, InputError, TooLarge) as error:
+            return str(error)
 
     def ratio_formula(self, request: Request) -> Formula | None:
         from oobn.casework.analysis.formulas import locus_formulas  # which loads FLINT

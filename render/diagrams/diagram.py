@@ -230,10 +230,12 @@ def _scene(subject: Subject, view: View, ports: bool | None, posteriors: Iterabl
         barred = [place for place in subject.discrete() if posteriors and place.box in shown]
     else:
         barred = list(map(subject.place, posteriors))
-    scene = Scene(subject, subject.top, replace(view, bars=subject.posteriors(barred)))
-    scene.notes[:0] = notes
-    if subject.row is not None and len(subject.row_names) > 1 and (barred or subject.observed):
-        scene.notes.append(subject.row_note(bool(barred)))
+    if barred:
+        bars, remarks = subject.answering(lambda asked: asked.posteriors(barred))
+    else:
+        bars, remarks = {}, subject.row_notes(has_posteriors=False)
+    scene = Scene(subject, subject.top, replace(view, bars=bars))
+    scene.notes = [*notes, *scene.notes, *remarks]
     lay_out(scene)
     return scene
 

@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from oobn.classes.genetics.loci import Alleles
+from oobn.classes.genetics.loci import Alleles, Panel
 from oobn.compiling.variables import Variable
 from oobn.compiling.wiring import origin
-from oobn.errors import InputError, suggestion
+from oobn.errors import InputError, TooLarge, suggestion
 from oobn.findings import encode
 from oobn.flat import Findings, FlatNetwork, flatten, outline
+from oobn.inference.limits import limits
 from oobn.inference.problem import UNOBSERVED, WEIGHTED
 from oobn.network import Network, member, network_class, parts
 from oobn.nodes import Measurement, Node, Unbound, Utility, holds_probabilities
+from oobn.queries.posterior import Posterior
 from oobn.render.diagrams.shapes import Distribution
 from oobn.render.findings import state_name
 from oobn.states import row_index
 from oobn.tree import Box, Place
 
+BAR_ERROR = 1e-4
+"""The error that a posterior may have, if it is too large to find exactly."""
+
+T = TypeVar("T")
 Target: TypeAlias = type[Network] | Network | FlatNetwork
 
 
@@ -47,6 +53,10 @@ class Subject:
         self.row_names = next((p.node.states.row_names for p in self.places if p.node.states.row_names), ())
         self.findings = self._placed(findings or {})
         self.row = self._row(row)
+        self.lacks_linkage = False
+        """True if it stands in for a linked network whose posteriors are too large."""
+        self._stand_in: list[Subject] = []
+        """Filled once they have been refused. Copies share the list, and so do not try again."""
 
     def with_findings(self, findings: Findings) -> Subject:
         return self._but(findings=self._placed(findings))
@@ -165,13 +175,25 @@ class Subject:
         """The places of the flat network's nodes that have states."""
         return [place for place in self.places if not place.is_binding and has_states(place)]
 
-    def posteriors(self, places: Iterable[Place]) -> dict[Place, Distribution]:
-        if not (places := list(places)):
-            return {}
+    def answering(self, ask: Callable[[Subject], T]) -> T:
+        """What `ask` gives for this subject or, if that is too large, for the same without linkage."""
+        if not self._stand_in:
+            try:
+                return ask(self)
+            except TooLarge:
+                if (unlinked := _without_linkage(self.root.network)) is None:
+                    raise
+                self._stand_in.append(Subject(flatten(unlinked), None, None)._but(lacks_linkage=True))
+        return ask(self._stand_in[0].with_findings(self.by_path)._but(row=self.row))
+
+    def posteriors(self, places: Sequence[Place]) -> tuple[dict[Place, Distribution], list[str]]:
+        """With the notes that say what they are given, and how exact they are."""
         if self.network.rows > 1 and self.row is None and any(p.scope != "shared" for p in places):
             example = repr(self.row_names[0]) if self.row_names else 0
             raise InputError(f"Posteriors are shown for one row, or locus, at a time. Give row={example}.")
-        found = self.network.posteriors(self.by_path, [place.path for place in places], row=self.row)
+        found = self.network.posteriors(
+            self.by_path, [place.path for place in places], row=self.row, limits=limits.but(error=BAR_ERROR)
+        )
         distributions = {}
         for place in places:
             array = found[origin(place).path].array
@@ -179,16 +201,27 @@ class Subject:
                 raise InputError("Posteriors are shown for one case. Give single findings, not a batch.")
             states = map(state_name, place.node.states.labels(self.row or 0))
             distributions[place] = list(zip(states, array.tolist(), strict=True))
-        return distributions
+        return distributions, [*self.row_notes(has_posteriors=True), *self.cautions(found.values())]
 
-    def row_note(self, has_posteriors: bool) -> str:
+    def cautions(self, posteriors: Iterable[Posterior]) -> list[str]:
+        words = []
+        if self.lacks_linkage:
+            words.append("The posteriors leave out linkage, since with it they would take too long.")
+        if any(posterior.error for posterior in posteriors):
+            start = "Apart from that, they" if words else "The posteriors"
+            words.append(f"{start} are proven to be within {BAR_ERROR:g} of the exact ones.")
+        return words
+
+    def row_notes(self, has_posteriors: bool) -> list[str]:
         """Says which row the marks belong to, and what the posteriors are given."""
-        row = self.row_names[self.row or 0]
+        if self.row is None or len(self.row_names) < 2:
+            return []
+        row = self.row_names[self.row]
         if not has_posteriors:
-            return f"The findings are those of {row} alone."
+            return [f"The findings are those of {row} alone."] if self.observed else []
         if self.are_rows_joined:
-            return f"The plate shows {row}. The posteriors are given the findings of all {self.rows_words}."
-        return f"The {'findings and ' if self.observed else ''}posteriors are those of {row} alone."
+            return [f"The plate shows {row}. The posteriors are given the findings of all {self.rows_words}."]
+        return [f"The {'findings and ' if self.observed else ''}posteriors are those of {row} alone."]
 
     def _row(self, row: int | str | None) -> int | None:
         if row is None:
@@ -212,6 +245,15 @@ class Subject:
 def has_states(place: Place) -> bool:
     node = origin(place).node
     return not (holds_probabilities(node) or isinstance(node, Utility | Measurement))
+
+
+def _without_linkage(top: Network) -> Network | None:
+    """A like instance whose loci are independent, or None if its own are."""
+    linked = {
+        name: given for name, given in top._arguments.items() if isinstance(given, Panel) and given.links
+    }
+    unlinked = {name: Panel(panel.loci) for name, panel in linked.items()}
+    return type(top)(**{**top._arguments, **unlinked}) if linked else None
 
 
 def _surroundings(instance: Network) -> Network:

@@ -17,7 +17,7 @@ from oobn.errors import ImpossibleEvidence, InputError, ModelError, OobnError, T
 from oobn.inference.limits import Limits
 from oobn.nodes import Array, holds_probabilities
 from oobn.queries.posterior import Posterior
-from oobn.render.diagrams.subject import Subject
+from oobn.render.diagrams.subject import BAR_ERROR, Subject
 from oobn.render.diagrams.view import View
 from oobn.render.findings import (
     Entry,
@@ -34,8 +34,6 @@ from oobn.states import BOOLEAN
 from oobn.text import listing, percents, ratio
 from oobn.tree import Box, Place
 
-BAR_ERROR = 1e-4
-"""The error that a posterior may have, if it is too large to find exactly."""
 MOST_GENOTYPES = 200
 MOST_IN_CONFLICT = 60
 MOST_HYPOTHESES = 8
@@ -61,26 +59,28 @@ def posteriors(subject: Subject, places: Sequence[Place], limits: Limits) -> dic
         return {"bars": [], "given": "There are no posteriors, since some inputs are unbound."}
     if not places and not subject.findings:
         return in_row(subject, places, {})
-    paths = [place.path for place in places]
+
+    def ask(asked: Subject) -> dict[str, Any]:
+        paths, bounded = [place.path for place in places], limits.but(error=BAR_ERROR)
+        return in_row(
+            asked, places, asked.network.posteriors(asked.by_path, paths, row=asked.row, limits=bounded)
+        )
+
     try:
-        limits = limits.but(error=BAR_ERROR)
-        found = subject.network.posteriors(subject.by_path, paths, row=subject.row, limits=limits)
+        return subject.answering(ask)
     except ImpossibleEvidence as error:
         return {"bars": [], "given": "", "impossible": _conflict(subject) or str(error)}
     except (InputError, ModelError, TooLarge) as error:
         return {"bars": [], "given": f"There are no posteriors. {error}"}
-    return in_row(subject, places, found)
 
 
 def in_row(subject: Subject, places: Sequence[Place], found: Mapping[str, Posterior]) -> dict[str, Any]:
     words = _given(subject)
     if any(place.node.kind == "decision" for place in subject.places):
         words += " A decision without a finding is taken as random here."
-    if error := max((posterior.error for posterior in found.values()), default=0):
-        words += f" They are proven to be within {error:.1g} of the exact ones."
     return {
         "bars": [(p.path, bars_in_row(p, found[p.path], subject.row or 0)) for p in places],
-        "given": words,
+        "given": " ".join([words, *subject.cautions(found.values())]),
     }
 
 

@@ -17,7 +17,7 @@ from oobn.classes.likelihood.comparison import Comparison
 from oobn.compiling.wiring import origin
 from oobn.errors import OobnError
 from oobn.inference.limits import limits
-from oobn.render.diagrams.subject import Subject
+from oobn.render.diagrams.subject import BAR_ERROR, Subject
 from oobn.render.diagrams.view import View
 from oobn.render.explorer import answers
 from oobn.render.explorer.outline import outline
@@ -135,7 +135,11 @@ def _stored(
         places = list(dict.fromkeys(map(origin, view.bars)))
         remark = f" Only some are stored, since the network has over {MOST_POSTERIORS:,} nodes."
     policy = answers.policy(subject)
-    for row, found in zip(rows, _posteriors(subject, places, rows, seconds), strict=True):
+    try:
+        by_row = subject.answering(lambda asked: _posteriors(asked, places, rows, seconds))
+    except OobnError as error:
+        by_row = [{"bars": [], "given": f"There are no posteriors. {error}"} for _ in rows]
+    for row, found in zip(rows, by_row, strict=True):
         here = subject.in_row(row)
         found["given"] += remark
         found["bars"] = [(path, pool.add(bars)) for path, bars in found["bars"]]
@@ -153,16 +157,16 @@ def _posteriors(
 ) -> list[dict[str, Any]]:
     """In each of the rows. All are found at once, unless one row is at fault and the others need not be."""
     # The limit of time is for one locus, or for a whole chain.
-    is_chained = any(place.scope == "chained" for place in places)
+    is_chained = any(place.scope == "chained" for place in subject.places)
     share = limits.but(
-        seconds=min(limits.seconds, seconds / (1 if is_chained else len(rows))), error=answers.BAR_ERROR
+        seconds=min(limits.seconds, seconds / (1 if is_chained else len(rows))), error=BAR_ERROR
     )
     if subject.is_bound and len(rows) > 1:
         try:
             found = subject.network.posteriors(subject.by_path, [p.path for p in places], limits=share)
-        except OobnError as error:
+        except OobnError:
             if subject.are_rows_joined:
-                return [{"bars": [], "given": f"There are no posteriors. {error}"} for _ in rows]
+                raise
         else:
             return [answers.in_row(subject.in_row(row), places, found) for row in rows]
     chosen = subject.row or 0

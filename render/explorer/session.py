@@ -45,6 +45,9 @@ class Change:
     state: str | None = None
     alleles: Sequence[str] | None = None
 
+    def __post_init__(self) -> None:
+        vars(self)["alleles"] = None if self.alleles is None else tuple(self.alleles)
+
 
 @dataclass(frozen=True)
 class Request:

@@ -16,8 +16,9 @@ from oobn import flatten
 from oobn.casework import read_case
 from oobn.casework.explorer import explore, session_for
 from oobn.casework.findings_file import read_findings
-from oobn.classes import Locus, Panel
+from oobn.classes import Family, Locus, Mutation, Panel, Pedigree, Reading
 from oobn.classes.paper import Paternity, PaternityWithCounters
+from oobn.render import diagram
 from oobn.render.explorer.server import Server
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -166,3 +167,22 @@ def test_the_command_prints_its_address_and_serves_it():
                 assert json.load(response)["findings"] == [["c.fmeiosis.c", "2"]]
         finally:
             process.terminate()
+
+
+def test_posteriors_too_large_with_linkage_are_those_of_the_locus_alone():
+    panel = Panel(Locus(name, {1: 0.2, 2: 0.8}) for name in ("vWA", "D12S391"))
+    children = {f"C{i}": ("F", "M") for i in range(20)}
+    family = Family(pedigree=Pedigree(children), loci=panel.linked(), theta=0, mutation=Mutation())
+    reading = Reading.of(panel, dict.fromkeys(panel.names, ("2", "2")))
+    findings = family.findings(dict.fromkeys(children, reading))
+    # A father with an allele 1 has given the other one 20 times.
+    expected = 0.2 * 0.8 / 2**20 / (2 * 0.2 * 0.8 / 2**20 + 0.8**2)
+    session = session_for(family, findings, None, None)
+    for _ in range(2):
+        found = session.handle({"row": "vWA", "nodes": ["people.F.p"]})
+        [(_, bars)] = found["bars"]
+        assert bars[0][:2] == ("1", pytest.approx(expected, rel=1e-5))
+        assert "vWA alone. The posteriors leave out linkage" in found["given"]
+    drawn = diagram(family, findings=findings, posteriors=["people.F.p"], row="vWA")
+    assert "leave out linkage" in drawn.notes[-1]
+    assert "leave out linkage" in diagram(family, findings=findings).html
