@@ -6,7 +6,7 @@ A factor has an axis for each variable of its scope and a last one for the cases
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from math import prod
@@ -17,6 +17,7 @@ import numpy as np
 
 from oobn.inference.arithmetic import PLAIN, Plain
 from oobn.inference.contraction.order import Path, Scope, pair_cost, quick_path, rival_paths
+from oobn.inference.contraction.pairs import Pair, Pairs, roles
 from oobn.inference.contraction.refinement import refined
 from oobn.inference.costs import ORDERING_COST
 from oobn.inference.problem import Query
@@ -28,14 +29,6 @@ REFINING_COST = 3e6
 MOST_SEARCH = 2e9
 SEARCH_BEFORE_REFUSAL = 5e8
 """For each of the two kinds of search, while the best schedule is still past the limit."""
-
-
-class Pair(NamedTuple):
-    """Multiply two factors and sum out what they share that `scope` lacks."""
-
-    left: int
-    right: int
-    scope: Scope
 
 
 class Stack(NamedTuple):
@@ -130,9 +123,7 @@ class Schedule:
         if i not in self._stacks:
             left, right, scope = self.pairs[i]
             a, b, cells = self.scopes[left], self.scopes[right], self.cells
-            shared = [v for v in scope if v in a and v in b]
-            rows, columns = [v for v in scope if v not in b], [v for v in scope if v not in a]
-            summed = [v for v in a if v not in scope]
+            shared, rows, summed, columns = roles(a, b, scope)
             self._stacks[i] = Stack(
                 (len(a), *map(a.index, shared + rows + summed)),
                 (-1, cells(shared), cells(rows), cells(summed)),
@@ -229,11 +220,9 @@ def _padding(scopes: tuple[Scope, ...], query: Query) -> tuple[list[Scope], Scop
 def _schedule(
     given: tuple[Scope, ...], padding: list[Scope], sizes: Mapping[int, int], query: Query, path: Path
 ) -> Schedule:
-    scopes = [*given, *padding]
-    uses = Counter(
-        variable for scope in (*scopes, () if query.separately else query.keep) for variable in scope
-    )
-    pairs: list[Pair] = []
+    made = Pairs([*given, *padding])
+    scopes, joint = made.scopes, () if query.separately else query.keep
+    uses = Counter(variable for scope in (*scopes, joint) for variable in scope)
     summed_in: dict[int, int] = {}
     for a, b in path:
         both = [variable for variable in scopes[a] if variable in scopes[b]]
@@ -241,59 +230,22 @@ def _schedule(
             uses[variable] -= 1
             if uses[variable] == 1 and query.separately:
                 summed_in[variable] = min(a, b, key=lambda i: prod([sizes[v] for v in scopes[i]]))
-        _add_pair(scopes, pairs, a, b, {variable for variable in both if uses[variable] > 1})
+        made.add(a, b, {variable for variable in both if uses[variable] > 1})
     total, marginals = len(scopes) - 1, {}
     if query.separately:
-        outside = _Outside(scopes, pairs)
-        for variable in query.keep:
-            factor = summed_in[variable]
-            marginals[variable] = _add_pair(scopes, pairs, factor, outside.of(factor), (variable,))
-    return Schedule(scopes, sizes, padding, pairs, total, marginals)
+        made.turn_back(total, weights=len(given) + len(padding) - 1)  # the last padding is the number 1
+        marginals = {v: made.add(summed_in[v], made.outside(summed_in[v]), (v,)) for v in query.keep}
+    return Schedule(scopes, sizes, padding, list(made.pairs.values()), total, marginals)
 
 
 @lru_cache(maxsize=128)
 def with_derivatives(forward: Schedule) -> Schedule:
     """A schedule for the probability of the findings, with a backward pass to every given factor."""
-    scopes, pairs = list(forward.scopes), list(forward.pairs)
-    given = range(len(scopes) - len(pairs) - len(forward.padding))
-    places = map(_Outside(scopes, pairs).of, given)
+    scopes, first_result = list(forward.scopes), len(forward.scopes) - len(forward.pairs)
+    made = Pairs(scopes, dict(enumerate(forward.pairs, first_result)))
+    made.turn_back(forward.total, weights=first_result - 1)
+    places = map(made.outside, range(first_result - len(forward.padding)))
     derivatives = [(place, (*map(scopes[place].index, scopes[i]), -1)) for i, place in enumerate(places)]
-    return Schedule(scopes, forward.sizes, forward.padding, pairs, forward.total, {}, derivatives)
-
-
-class _Outside:
-    """Adds a backward pass. The rest of the network, as a factor sees it, is the total's derivative by it."""
-
-    def __init__(self, scopes: list[Scope], pairs: list[Pair]) -> None:
-        self._scopes, self._pairs = scopes, pairs
-        first_result = len(scopes) - len(pairs)
-        self._known = {len(scopes) - 1: first_result - 1}  # outside the total is the last padding, a 1
-        self._used_in: dict[int, tuple[int, int]] = {}
-        """Each factor's partner, and their result."""
-        for result, (a, b, _) in enumerate(pairs, first_result):
-            self._used_in[a], self._used_in[b] = (b, result), (a, result)
-
-    def of(self, factor: int) -> int:
-        chain = [factor]
-        while chain[-1] not in self._known:
-            chain.append(self._used_in[chain[-1]][1])
-        for inner in reversed(chain[:-1]):
-            partner, result = self._used_in[inner]
-            around, scope = self._known[result], self._scopes[inner]
-            self._known[inner] = _add_pair(self._scopes, self._pairs, around, partner, scope)
-        return self._known[factor]
-
-
-def _add_pair(scopes: list[Scope], pairs: list[Pair], a: int, b: int, wanted: Container[int]) -> int:
-    """Append the product of two factors, summed over what they share that is not wanted. Gives its number."""
-    left, right = scopes[a], scopes[b]
-    shared, left_only = [], []
-    for variable in left:
-        if variable not in right:
-            left_only.append(variable)
-        elif variable in wanted:
-            shared.append(variable)
-    scope = (*shared, *left_only, *[variable for variable in right if variable not in left])
-    pairs.append(Pair(a, b, scope))
-    scopes.append(scope)
-    return len(scopes) - 1
+    return replace(
+        forward, scopes=scopes, pairs=list(made.pairs.values()), derivatives=derivatives, _stacks={}
+    )

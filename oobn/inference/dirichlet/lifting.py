@@ -1,8 +1,6 @@
 """A network's factors, with the findings lifted towards the draws as short lists of vectors.
 
-A finding is a vector of weights on its variable. A table turns it into one on the parent, and a choice
-hands it to one option, so the parent holds one of a few vectors, picked by a small index. Those indexes then
-stand in the factors in place of many states. A variable keeps its states where too many lists meet.
+A variable keeps its states where too many lists meet. See `symbolic/indexed_vectors.py`.
 """
 
 from __future__ import annotations
@@ -23,6 +21,7 @@ from oobn.inference.pooling import ROUNDING
 from oobn.inference.problem import Pattern, Problem, Query, Step
 from oobn.inference.symbolic.circuit import Circuit
 from oobn.inference.symbolic.expressions import Expressions
+from oobn.inference.symbolic.indexed_vectors import IndexedVectors, Vectors
 from oobn.nodes import Array
 
 POINT = -1
@@ -30,13 +29,6 @@ POINT = -1
 MOST_VECTORS = 27
 """Each of three children has either of two alleles from a parent's allele, or none."""
 USUAL_DIRECTIONS = 14
-
-
-class Vectors(NamedTuple):
-    """A vector on one variable for each setting of some indexes, as its number among the expressions."""
-
-    indexes: Scope
-    numbers: Array
 
 
 class Probe(NamedTuple):
@@ -59,14 +51,13 @@ class Lifted:
         self._wanted = set(query.keep if query.separately else ())
         self._needs_states = set(self.joint)
         self._made = Expressions()
-        self._held: dict[int, list[Vectors]] = {variable: [] for variable in steps}
-        self._index_sizes: dict[int, int] = {}
+        self._lists = IndexedVectors(self._made, steps)
         self._tables: dict[int, Step] = {}
         self._vectors: list[tuple[int, Vectors]] = []
-        self._links: list[tuple[Scope, Array]] = []
+        self._links = self._lists.links
         for variable, is_hard in pattern:
             finding = self._made.finding(variable, steps[variable].space, is_hard)
-            self._held[variable].append(Vectors((), np.array(finding)))
+            self._lists.held[variable].append(Vectors((), np.array(finding)))
         for variable in reversed(steps):
             self._lift(variable)
         outputs = [*(vectors.numbers for _, vectors in self._vectors), *self.products.values()]
@@ -75,8 +66,7 @@ class Lifted:
         self._directions: dict[int, int] = {}
         """For a backward pass, each draw's index among the few directions that the points lie in."""
         if self.probes:
-            first = POINT - 1 - len(self._index_sizes)
-            self._directions = {draw: first - i for i, draw in enumerate(self.draws)}
+            self._directions = {draw: self._lists.index(USUAL_DIRECTIONS) for draw in self.draws}
         given = [
             *Layout(self._tables, None, ()).scopes,
             *((index, draw) for draw, index in self._directions.items()),
@@ -99,7 +89,7 @@ class Lifted:
 
     def sizes(self, widths: tuple[int, ...]) -> dict[int, int]:
         """Of all variables and indexes but POINT."""
-        sizes = {v: widths[self.steps[v].space] for v in self._variables} | self._index_sizes
+        sizes = {v: widths[self.steps[v].space] for v in self._variables} | self._lists.sizes
         return sizes | {index: min(sizes[draw], USUAL_DIRECTIONS) for draw, index in self._directions.items()}
 
     def shared_factors(self, case: Problem) -> dict[int, Array]:
@@ -135,7 +125,11 @@ class Lifted:
         return factors, sizes
 
     def _lift(self, variable: int) -> None:
-        step, held, is_wanted = self.steps[variable], self._by_indexes(variable), variable in self._wanted
+        step, held, is_wanted = (
+            self.steps[variable],
+            self._lists.by_indexes(variable),
+            variable in self._wanted,
+        )
         is_choice = step.kind == "choice" and step.parents[0] not in step.parents[1:]
         can_pass = is_choice or (step.kind == "table" and len(step.parents) == 1)
         count = prod(vectors.numbers.size for vectors in held)
@@ -149,7 +143,7 @@ class Lifted:
                 self._keep_states(variable, held)
             self._hand_on(known[0], step)
         elif can_pass and is_short and not is_wanted:
-            self._hand_on(self._as_one(held, step.space), step)
+            self._hand_on(self._as_one(held), step)
         elif is_choice and is_short and len(held) == 1 and self._made.ones(step.space) not in held[0].numbers:
             # The variable has the state of the option that holds its vector, so that is where to probe.
             for option, vectors in self._hand_on(held[0], step):
@@ -167,65 +161,15 @@ class Lifted:
         if variable in self._wanted:
             self.probes.append(Probe(variable, (variable,), np.array(True)))
 
-    def _by_indexes(self, variable: int) -> list[Vectors]:
-        """What the variable holds, with the vectors of the same indexes multiplied."""
-        merged: dict[Scope, Vectors] = {}
-        for vectors in self._held[variable]:
-            if vectors.indexes in merged:
-                vectors = self._product(merged[vectors.indexes], vectors, self.steps[variable].space)
-            merged[vectors.indexes] = vectors
-        return list(merged.values())
-
-    def _as_one(self, held: list[Vectors], space: int) -> Vectors:
-        indexes, numbers = reduce(lambda a, b: self._product(a, b, space), held)
+    def _as_one(self, held: list[Vectors]) -> Vectors:
+        indexes, numbers = reduce(self._lists.product, held)
         if len(held) == 1 or self._wanted:
             return Vectors(indexes, numbers)
-        index = self._index(indexes, np.arange(numbers.size).reshape(numbers.shape))
+        index = self._lists.link(indexes, np.arange(numbers.size).reshape(numbers.shape))
         self.products[index] = numbers.ravel()
         return Vectors((index,), numbers.ravel())
 
-    def _product(self, a: Vectors, b: Vectors, space: int) -> Vectors:
-        ones = self._made.ones(space)
-        sizes = dict(zip(a.indexes + b.indexes, a.numbers.shape + b.numbers.shape, strict=True))
-        numbers = np.empty(tuple(sizes.values()), int)
-        for setting in np.ndindex(numbers.shape):
-            at = dict(zip(sizes, setting, strict=True))
-            x, y = (int(v.numbers[tuple(at[index] for index in v.indexes)]) for v in (a, b))
-            numbers[setting] = x if y == ones else y if x == ones else self._made.soft_times(x, y)
-        return Vectors(tuple(sizes), numbers)
-
     def _hand_on(self, vectors: Vectors, step: Step) -> list[tuple[int, Vectors]]:
-        """Give the parents what they get, and return that."""
-        made, (first, *options) = self._made, step.parents
-        ones, handed = made.ones(step.space), []
-        if step.kind == "table":
-            space = self.steps[first].space
-            passed = [
-                made.ones(space) if number == ones else made.passed(step.table, space, number)
-                for number in vectors.numbers.ravel().tolist()
-            ]
-            handed.append((first, Vectors(vectors.indexes, np.reshape(passed, vectors.numbers.shape))))
-        else:
-            self._needs_states.add(first)
-            positions = np.arange(len(options))
-            selector = self._index((first,), positions) if first in vectors.indexes else first
-            for position, option in enumerate(options):
-                numbers = np.where(positions == position, vectors.numbers[..., None], ones)
-                handed.append((option, self._distinct(Vectors((*vectors.indexes, selector), numbers))))
-        for parent, given in handed:
-            self._held[parent].append(given)
-        return handed
-
-    def _distinct(self, vectors: Vectors) -> Vectors:
-        """The same under one new index, if that has fewer settings."""
-        numbers, places = np.unique(vectors.numbers, return_inverse=True)
-        if len(numbers) == vectors.numbers.size:
-            return vectors
-        return Vectors((self._index(vectors.indexes, places.reshape(vectors.numbers.shape)),), numbers)
-
-    def _index(self, scope: Scope, settings: Array) -> int:
-        """A new index, which has the given setting for each setting of `scope`."""
-        index, size = POINT - 1 - len(self._index_sizes), int(settings.max()) + 1
-        self._index_sizes[index] = size
-        self._links.append(((*scope, index), np.eye(size)[settings]))
-        return index
+        if step.kind == "choice":
+            self._needs_states.add(step.parents[0])
+        return self._lists.hand_on(vectors, step)

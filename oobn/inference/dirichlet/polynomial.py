@@ -7,7 +7,7 @@ can be contracted without them is done once for a case, and the rest is mostly p
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import ceil, prod
 from typing import NamedTuple
@@ -16,6 +16,7 @@ import numpy as np
 
 from oobn.inference.batches import in_chunks
 from oobn.inference.contraction.order import Path, Scope
+from oobn.inference.contraction.pairs import Pairs, roles
 from oobn.inference.dirichlet.lifting import POINT, Lifted
 from oobn.inference.dirichlet.ordering import product_cost
 from oobn.inference.problem import Problem
@@ -76,8 +77,8 @@ class Program:
     """
 
     def __init__(self, network: Lifted, path: Path) -> None:
-        self.network, self.scopes = network, list(network.scopes)
-        self.products: dict[int, Product] = {}
+        made = Pairs(list(network.scopes))
+        self.network, self.scopes = network, made.scopes
         self.priors = dict(enumerate(network.draws.values(), len(self.scopes) - len(network.draws)))
         """The urn of each factor that is just q."""
         self.squares: dict[int, int] = {}
@@ -87,13 +88,17 @@ class Program:
             uses.subtract(set(self.scopes[a]) & set(self.scopes[b]))
             if POINT not in self.scopes[a]:
                 a, b = b, a
-            self.total = self._add(a, b, {variable for variable in self.scopes[a] if uses[variable] > 1})
+            self.total = made.add(a, b, {variable for variable in self.scopes[a] if uses[variable] > 1})
         self.joint = tuple(variable for variable in self.scopes[self.total] if variable != POINT)
         """The variables of a joint query, in the order that the products leave them in."""
         forward = len(self.scopes)
         if network.probes:
-            self._add_derivatives()
-        else:
+            self.scopes.append((POINT,))  # a backward pass starts from the weights of the points
+            made.turn_back(self.total, weights=forward)
+            first_prior = min(self.priors)
+            self.derivatives = list(map(made.outside, range(first_prior - len(network.probes), first_prior)))
+        self.products = {number: self._product(*pair) for number, pair in made.pairs.items()}
+        if not network.probes:
             self._find_squares()
         self.for_batch: list[int] = []
         self.for_case: list[int] = []
@@ -112,15 +117,10 @@ class Program:
                 self.for_case.append(number)
                 of_findings.add(number)
 
-    def _add(self, a: int, b: int, wanted: Collection[int]) -> int:
-        left, right = self.scopes[a], self.scopes[b]
-        stacked = tuple(v for v in left if v in right and v in wanted)
-        summed = tuple(v for v in left if v in right and v not in wanted)
-        rows, columns = tuple(v for v in left if v not in right), tuple(v for v in right if v not in left)
+    def _product(self, a: int, b: int, scope: Scope) -> Product:
+        stacked, rows, summed, columns = roles(self.scopes[a], self.scopes[b], scope)
         operands = self._operand(a, stacked, rows, summed), self._operand(b, stacked, summed, columns)
-        product = self.products[len(self.scopes)] = Product(*operands, stacked, rows, summed, columns)
-        self.scopes.append(product.scope)
-        return len(self.scopes) - 1
+        return Product(*operands, stacked, rows, summed, columns)
 
     def _operand(self, factor: int, stacked: Scope, rows: Scope, columns: Scope) -> Operand:
         axes = tuple(map(self.scopes[factor].index, (*stacked, *rows, *columns)))
@@ -140,23 +140,6 @@ class Program:
                 summed = tuple(v for v in self.scopes[other] if v in product.summed)
                 right = self._operand(other, (), summed, product.columns)
                 self.products[number] = product._replace(left=pair.left, right=right, summed=summed)
-
-    def _add_derivatives(self) -> None:
-        """A backward pass to the probes. It starts from one more factor, the weights of the points."""
-        first_prior = min(self.priors)
-        probes = range(first_prior - len(self.network.probes), first_prior)
-        forward = {n: (product.left.factor, product.right.factor) for n, product in self.products.items()}
-        leading = set(probes)
-        for number, operands in forward.items():
-            if not leading.isdisjoint(operands):
-                leading.add(number)
-        outside = {self.total: len(self.scopes)}
-        self.scopes.append((POINT,))
-        for number, (a, b) in reversed(forward.items()):
-            for factor, partner in ((a, b), (b, a)):
-                if factor in leading:
-                    outside[factor] = self._add(outside[number], partner, self.scopes[factor])
-        self.derivatives = [outside[probe] for probe in probes]
 
     def chunk(self, sizes: Mapping[int, int]) -> int:
         """How many points go together. Each chunk reads the factors without POINT again."""

@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from oobn.inference.contraction.order import Scope
 from oobn.inference.problem import Step
 from oobn.inference.symbolic.circuit import Circuit
 from oobn.inference.symbolic.expressions import Expressions
+from oobn.inference.symbolic.indexed_vectors import IndexedVectors, Vectors
 from oobn.nodes import Array
 
 MOST_VECTORS = 32
@@ -28,7 +28,6 @@ class Expansion:
     scopes: list[Scope]
     """For each output of the circuit, an index and perhaps a variable. The first is a plain number."""
     links: list[tuple[Scope, Array]]
-    """Factors of ones and zeros, which say how one index follows from others."""
     sizes: dict[int, int]
     rest: dict[int, Step]
     source: ResidualFactors | None
@@ -40,95 +39,56 @@ class Expansion:
         return self.source.lifted() if self.source else self
 
 
-class Indexed(NamedTuple):
-    """A vector on one variable for each state of an index."""
-
-    by: int
-    vectors: list[int]
-
-
 class ResidualFactors:
     def __init__(self, made: Expressions, steps: dict[int, Step]) -> None:
         self.made, self.steps = made, dict(steps)
-        self.sizes: dict[int, int] = {}
         self.coefficients: dict[Scope, list[int]] = {}
-        self.held: dict[int, list[Indexed]] = {variable: [] for variable in steps}
-        self.links: list[tuple[Scope, Array]] = []
+        self.vectors = IndexedVectors(made, steps)
 
     def add(self, coefficients: list[int], terms: list[dict[int, int]]) -> None:
         """A sum of products. Each term maps some variables to the vector on them."""
-        index = self._index(len(coefficients))
+        index = self.vectors.index(len(coefficients))
         self.coefficients[index,] = coefficients
         for variable in sorted({variable for term in terms for variable in term}):
             ones = self.made.ones(self.steps[variable].space)
-            self.held[variable].append(Indexed(index, [term.get(variable, ones) for term in terms]))
+            numbers = np.array([term.get(variable, ones) for term in terms])
+            self.vectors.held[variable].append(Vectors((index,), numbers))
 
     def expansion(self) -> Expansion:
-        outputs = [*self.coefficients.items()]
-        outputs += [((by, variable), vectors) for variable, held in self.held.items() for by, vectors in held]
-        circuit = Circuit(self.made.items, [items for _, items in outputs])
-        scopes = [scope for scope, _ in outputs]
-        source = self if self.steps else None
-        return Expansion(circuit, scopes, list(self.links), dict(self.sizes), dict(self.steps), source)
+        outputs, lists = [*self.coefficients.items()], self.vectors
+        for variable in self.steps:
+            for held in lists.held[variable]:
+                indexes, numbers = held if len(held.indexes) == 1 else lists.distinct(held)
+                outputs.append(((*indexes, variable), numbers.tolist()))
+        return Expansion(
+            circuit=Circuit(self.made.items, [items for _, items in outputs]),
+            scopes=[scope for scope, _ in outputs],
+            links=[(scope, values[..., None]) for scope, values in lists.links],
+            sizes=dict(lists.sizes),
+            rest=dict(self.steps),
+            source=self if self.steps else None,
+        )
 
     def lifted(self) -> Expansion:
+        lists = self.vectors
         users = Counter(parent for step in self.steps.values() for parent in step.parents)
         for variable, step in reversed([*self.steps.items()]):
             is_simple = step.kind == "choice" or len(step.parents) == 1
-            if is_simple and not users[variable] and (merged := self._merged(variable)):
-                del self.steps[variable], self.held[variable]
-                if step.kind == "choice":
-                    self._split(merged, step)
-                    users.subtract(step.parents[1:])
-                else:
-                    self._pass(merged, step)
-                    users.subtract(step.parents)
+            if is_simple and not users[variable] and self._stay_few(held := lists.held[variable]):
+                merged = reduce(lambda a, b: lists.distinct(lists.product(a, b)), held)
+                users.subtract(parent for parent, _ in lists.hand_on(merged, step))
+                del self.steps[variable]
         return self.expansion()
 
-    def _merged(self, variable: int) -> Indexed | None:
-        """The products of all that a variable holds, unless they are too many, or include a known state."""
-        made, held = self.made, self.held[variable]
-        ones = made.ones(self.steps[variable].space)
-        if len({by for by, _ in held}) < max(1, len(held)):
-            return None
-        if len(held) > 1 and any(vector in made.hard for _, vectors in held for vector in vectors):
-            return None
-        products, stages = held[0].vectors, []
-        for _, vectors in held[1:]:
-            grid = [
-                [a if b == ones else b if a == ones else made.soft_times(a, b) for b in vectors]
-                for a in products
-            ]
-            products = list(dict.fromkeys(vector for row in grid for vector in row))
-            stages.append((grid, products))
+    def _stay_few(self, held: list[Vectors]) -> bool:
+        """Whether the products of some lists do. A known state is left for zero propagation instead."""
+        if len(held) < 2:
+            return bool(held)
+        products, *others = lists = [set(vectors.numbers.ravel().tolist()) for vectors in held]
+        if not all(map(self.made.hard.isdisjoint, lists)):
+            return False
+        for other in others:
+            products = {self.vectors.times(a, b) for a in products for b in other}
             if len(products) > MOST_VECTORS:
-                return None
-        index = held[0].by
-        for (other, _), (grid, products) in zip(held[1:], stages, strict=True):
-            index = self._link((index, other), grid, products)
-        return Indexed(index, products)
-
-    def _pass(self, indexed: Indexed, step: Step) -> None:
-        [parent], made = step.parents, self.made
-        ones, space = made.ones(step.space), self.steps[parent].space
-        vectors = [
-            made.ones(space) if v == ones else made.passed(step.table, space, v) for v in indexed.vectors
-        ]
-        self.held[parent].append(Indexed(indexed.by, vectors))
-
-    def _split(self, indexed: Indexed, step: Step) -> None:
-        (selector, *options), ones = step.parents, self.made.ones(step.space)
-        distinct = list(dict.fromkeys([*indexed.vectors, ones]))
-        for i, option in enumerate(options):
-            grid = [[vector if j == i else ones for j in range(len(options))] for vector in indexed.vectors]
-            self.held[option].append(Indexed(self._link((indexed.by, selector), grid, distinct), distinct))
-
-    def _link(self, scope: Scope, grid: list[list[int]], distinct: list[int]) -> int:
-        """A new index over `distinct`, which picks the vector that `grid` has for each state of `scope`."""
-        index = self._index(len(distinct))
-        self.links.append(((*scope, index), np.equal.outer(grid, distinct)[..., None] * 1.0))
-        return index
-
-    def _index(self, size: int) -> int:
-        self.sizes[index := -1 - len(self.sizes)] = size
-        return index
+                return False
+        return True
