@@ -76,6 +76,8 @@ class MutationModel(ABC):
 
 @dataclass(frozen=True)
 class _ByRate(MutationModel):
+    """A model whose parameters are a rate and perhaps more, all of which are checked."""
+
     rate: float | Any
     """A number, or a node."""
 
@@ -94,7 +96,6 @@ def _check_parameter(name: str, value: float) -> None:
         raise ModelError(f"The mutation parameter {name} is {value}, but must be {bounds}.")
 
 
-@dataclass(frozen=True)
 class Equal(_ByRate):
     """Every other allele is equally likely. This is Bonaparte's uniform model; it is not stationary."""
 
@@ -102,7 +103,6 @@ class Equal(_ByRate):
         return np.full((len(locus.alleles),) * 2, self.rate / (len(locus.alleles) - 1))
 
 
-@dataclass(frozen=True)
 class Proportional(_ByRate):
     """An allele is the result in proportion to its frequency. Stationary; `rate` is the population mean."""
 

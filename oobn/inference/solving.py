@@ -143,6 +143,8 @@ def solve(problem: Problem, query: Query, limits: Limits, may_pool: bool = True)
 
 @dataclass
 class Solver:
+    """Prices the expansion and contraction of a batch, and runs it."""
+
     query: Query
     limits: Limits
     budget: float

@@ -36,6 +36,8 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Entered:
+    """A compiled network with a batch of findings."""
+
     compiled: Compiled
     problem: Problem
     shape: tuple[int, ...]

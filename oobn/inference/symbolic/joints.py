@@ -81,6 +81,8 @@ def joint_lineages(problem: Problem, query: Query, limits: Limits, to_beat: floa
 
 @dataclass(frozen=True, eq=False)
 class _Joint:
+    """A circuit for the coefficients and vectors of a joint table, and how they make that table."""
+
     keep: tuple[int, ...]
     circuit: Circuit
     outputs: list[object]

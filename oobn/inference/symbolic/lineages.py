@@ -29,6 +29,8 @@ Terms = dict[Vectors, Polynomial]
 
 @dataclass(eq=False)
 class Bundle:
+    """What is known below some variables: products of vectors on them, each with its coefficient."""
+
     terms: Terms
     visited: list[int] = field(default_factory=list)
     """The variables that it came through since its terms were last known states."""

@@ -24,6 +24,8 @@ MOST_VECTORS = 32
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
+    """A circuit for the findings, and the `rest` of the variables, which are left to contraction."""
+
     circuit: Circuit
     scopes: list[Scope]
     """For each output of the circuit, an index and perhaps a variable. The first is a plain number."""
