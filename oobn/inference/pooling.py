@@ -50,6 +50,8 @@ def pool_of(problem: Problem, steps: dict[int, Step]) -> Pool | None:
         before = count
         for table in tables:
             members &= _alike(problem.tables[table], axes[table], space, usual, members)
+            if np.count_nonzero(members) <= problem.count:
+                return None
     return Pool(space, usual, members, is_real & ~members) if count > problem.count else None
 
 
