@@ -219,8 +219,7 @@ class SymbolicProblem:
         is_whole = (first == first.round()) & (first == others[0]) & (first == others[1])
         entries = first.astype(int).astype(object)
         for place in np.argwhere(~is_whole).tolist():
-            entry = self._entry(table, *place)
-            entries[tuple(place)] = _as_quotient(entry) if isinstance(entry, Fraction) else entry
+            entries[tuple(place)] = _without_fraction(self._entry(table, *place))
         return entries
 
     def _all_recognised(self, table: int) -> bool:
@@ -228,9 +227,12 @@ class SymbolicProblem:
         return all(self._recognise(self._number(table, place)) is not None for place in places)
 
 
-_as_quotient = cache(Quotient.of)
-"""Sums and products of quotients are remembered, and those of fractions are not."""
+def _without_fraction(value: Exact) -> Exact:
+    """Sums and products of quotients are remembered, and those of fractions are not."""
+    if not isinstance(value, Fraction):
+        return value
+    return value.numerator if value.denominator == 1 else Quotient.of(value)
 
 
 def _objects(values: Sequence[Exact]) -> Array:
-    return np.fromiter(values, object, len(values))
+    return np.fromiter(map(_without_fraction, values), object, len(values))
