@@ -17,6 +17,7 @@ from oobn.casework.case import Case
 from oobn.classes.likelihood.evidence import Evidence
 from oobn.classes.likelihood.hypothesis import Hypothesis, pedigree_of
 from oobn.classes.likelihood.kinship import limits_for_ratios
+from oobn.errors import InputError
 from oobn.inference.limits import Limits
 from oobn.inference.limits import limits as default_limits
 from oobn.nodes import Array
@@ -46,6 +47,11 @@ class CaseSensitivity(Sensitivity):
     is_ratio = True
 
     def __init__(self, case: Case, hypothesis: str | int, every_allele: bool, limits: Limits) -> None:
+        if case.heights:
+            raise InputError(
+                "A ratio from peak heights rests on fitted parameters, and has no sensitivity. Leave that "
+                "out; a report gives the ratio at other values of theta."
+            )
         hypotheses = compared(case, hypothesis)
         self.case, self._pair = case, list(hypotheses.values())
         self.quantity = "Ratio for " + " against ".join(hypotheses)

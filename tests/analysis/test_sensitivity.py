@@ -1,6 +1,7 @@
 """Derivatives, sweeps and thresholds against algebra."""
 
 from math import log, log10
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,7 @@ from oobn import (
     table,
 )
 from oobn.analysis import parameters, running_ratio, sensitivity, with_parameters
+from oobn.casework import case_sensitivity, read_case
 from oobn.classes import Locus, Panel, Paternity
 from oobn.classes.counters import FIVE_STATES
 from oobn.classes.paper import PaternityWithCounters
@@ -169,3 +171,9 @@ def test_each_step_of_a_running_ratio_is_the_ratio_of_the_findings_so_far():
     assert steps["father"] == pytest.approx(log10(2))  # 1 / p
     with pytest.raises(InputError, match="one case and one number"):
         running_ratio(network, question, {trio.m.p: Codes([[0, 0], [1, 1]])})
+
+
+def test_peak_heights_have_no_sensitivity():
+    case = read_case(Path(__file__).parents[2] / "examples/data/peaks/case.toml")
+    with pytest.raises(InputError, match="peak heights rests on fitted parameters, and has no sensitivity"):
+        case_sensitivity(case)
