@@ -23,7 +23,7 @@ POSSIBLE = 0.05
 """The joint posterior from which a pair is among the identifications."""
 UNPROVEN = (
     "Its group is too large for a proof. The posterior assumes that no assignment which was hopeless on "
-    "some of the victims is redeemed by the rest."
+    "some of the victims is redeemed by the rest, or by theta and linkage."
 )
 
 

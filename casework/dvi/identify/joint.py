@@ -23,7 +23,7 @@ LEAST_ODDS = 1e-4
 """In a larger one, a pair is a candidate if its own posterior odds reach this."""
 TOLERANCES = (1e-6, 1e-4, 1e-3, 1e-2, 1e-1)
 """Candidates whose posterior is bounded below the first are left out; below the next if still too many."""
-HOPELESS = 1e-3
+HOPELESS = 1e-6
 """A search drops a way whose posterior is below this share of the tolerance."""
 MOST_ERROR = 1e-6
 """The share of the posterior that a proof aims to leave out at most."""

@@ -105,14 +105,19 @@ def _screen(numbered: NumberedIncident, min_lr: float, with_links: bool, runner:
         for target, (family, person) in enumerate(incident.missing)
         if found.highest[target] < EXCLUDING and target not in in_play and numbered.family_of[target] in parts
     ]
-    identifications = outcome.identifications(faults)
+    identifications, groups = outcome.identifications(faults), list(outcome.groups())
+    if unproven := sorted({family for group in groups if not group.is_proven for family, _ in group.missing}):
+        numbered.notes.append(
+            f"The joint posteriors in {listing(unproven)} come from a search whose error is not proven. A "
+            "higher limit of time (--seconds) may allow the proof."
+        )
     return Screening(
         incident=incident,
         min_lr=min_lr,
         model=numbered.codebook.model,
         pairs=Matches(numbered, pairs[: np.count_nonzero(pairs["log10_lr"] >= listed)], posteriors),
         identifications=identifications,
-        groups=list(outcome.groups()),
+        groups=groups,
         links=links,
         link_lr=link_lr,
         same_as=same_as,

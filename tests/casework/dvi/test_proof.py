@@ -199,4 +199,5 @@ def test_each_identification_without_a_proof_says_so(people):
     assert proved.identified == hurried.identified == {f"V{p}": ("A", p) for p in "SDW"}
     assert [group.is_proven for group in (*proved.groups, *hurried.groups)] == [True, False]
     assert UNPROVEN not in str(proved) and all(UNPROVEN in found.notes for found in hurried.identifications)
+    assert "in A come from a search whose error is not proven" in hurried.notes[-1]
     assert UNPROVEN in " ".join(hurried.case("VD").qualifications)
