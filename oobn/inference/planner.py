@@ -110,10 +110,13 @@ class Plan:
             is_exact=all(offer.is_exact for offer in offers),
         )
 
-    def run(self) -> Answer:
-        """Raises TooLarge, before any group is computed, if one is past the limits."""
+    def check(self) -> None:
+        """Raises TooLarge if a group is past the limits."""
         if not self.is_within_limits:
             raise self._refusal(self.groups[-1])
+
+    def run(self) -> Answer:
+        self.check()
         if len(self.groups) == 1 and self.groups[0].problem.widths == self.problem.widths:
             return self._answer(self.groups[0])
         if self.limits.spread and len(self.groups) > 1 and self.seconds > SPREAD_SECONDS:

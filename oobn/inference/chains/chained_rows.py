@@ -171,16 +171,23 @@ class ChainedRows(Rows):
         each = limits.but(error=limits.error / (4 * self.count))
         if limits.error:
             likelihoods = self._likelihoods(problem, rows, query) or likelihoods
-        logs, given_others, given_all = _without_underflow(partial(_both_passes, likelihoods, each))
-        transitions, prior = likelihoods.transitions, given_others
+        transitions = likelihoods.transitions
         problem, rows = self._with_marginals(problem, rows, query, transitions.free)
         problem = problem.by_case(rows)
-        if are_apart(problem, query.keep, self.matrices.keys()):
-            problem, prior = replace(problem, observed=(), codes=problem.codes[:0], weights={}), given_all
+        if is_apart := are_apart(problem, query.keep, self.matrices.keys()):
+            problem = replace(problem, observed=(), codes=problem.codes[:0], weights={})
         shifted = query._replace(keep=tuple(variable + 1 for variable in query.keep))
-        last = with_setting(problem, transitions, prior)
-        in_wanted = engine.answer(last.take(wanted), None, shifted, limits.but(error=limits.error / 4))
-        found = gathered(last, shifted, [wanted], [in_wanted])
+
+        def last_step(prior: Array) -> tuple[Problem, Plan]:
+            last = with_setting(problem, transitions, prior)
+            return last, engine.plan(last.take(wanted), None, shifted, limits.but(error=limits.error / 4))
+
+        if limits.error and problem.structure.has_urns:  # the passes take seconds, so refuse before them
+            _, trial = last_step(np.full((1, transitions.settings), 1 / transitions.settings))
+            trial.check()
+        logs, given_others, given_all = _without_underflow(partial(_both_passes, likelihoods, each))
+        last, plan = last_step(given_all if is_apart else given_others)
+        found = gathered(last, shifted, [wanted], [plan.run()])
         slack = np.prod((1 + likelihoods.errors) / (1 - likelihoods.errors), axis=1).repeat(self.count)
         return Answer(logs, found.posteriors, slack * (1 + found.error) - 1)
 
