@@ -3,16 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from oobn.casework.analysis.sensitivity import case_sensitivity
 from oobn.casework.case import Case, Result
-from oobn.casework.reporting.analyses import (
-    Analysis,
-    formulas_section,
-    sensitivity_section,
-    sensitivity_words,
-    worked_out,
-)
 from oobn.casework.reporting.case_networks import networks
 from oobn.casework.reporting.evidence import Evidence, used_loci
 from oobn.casework.reporting.findings import MOST_LOCI, findings, frequency_table, haplotypes, other_profiles
@@ -26,6 +19,9 @@ from oobn.casework.reporting.theta import ThetaRange
 from oobn.classes.genetics.mutation import Mutation
 from oobn.render.document.content import Block, Facts, Paragraph, Section
 from oobn.render.document.report import Report
+
+if TYPE_CHECKING:
+    from oobn.casework.reporting.analyses import Analysis
 
 _STANDING = {
     "Samples": "correctly labelled, and free of typing errors other than any dropout or drop-in stated",
@@ -53,13 +49,19 @@ def make_report(
     """
     result = case if isinstance(case, Result) else case.evaluate()
     case, evidence = result.case, Evidence.of(result, scale)
-    analyses = worked_out([case_sensitivity(case)] if sensitivity is True else sensitivity or ())
-    further = [sensitivity_section(analyses)] if analyses else []
-    if formulas:
-        from oobn.casework.analysis.formulas import locus_formulas  # which loads FLINT
+    further: list[Section] = []
+    if sensitivity or formulas:  # a plain report starts faster without the analyses and FLINT
+        from oobn.casework.analysis.formulas import locus_formulas
+        from oobn.casework.analysis.sensitivity import case_sensitivity
+        from oobn.casework.reporting import analyses
 
-        further.append(formulas_section(locus_formulas(case), evidence.versus()))
-    sections = make_sections(result, evidence, thetas, [*remarks, *sensitivity_words(analyses)], further)
+        asked = [case_sensitivity(case)] if sensitivity is True else sensitivity or ()
+        if found := analyses.worked_out(asked):
+            further.append(analyses.sensitivity_section(found))
+            remarks = [*remarks, *analyses.sensitivity_words(found)]
+        if formulas:
+            further.append(analyses.formulas_section(locus_formulas(case), evidence.versus()))
+    sections = make_sections(result, evidence, thetas, remarks, further)
     return Report(
         case.title or "Evaluation of DNA findings",
         sections,

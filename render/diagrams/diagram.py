@@ -22,7 +22,6 @@ from oobn.render.diagrams.scene import Scene
 from oobn.render.diagrams.shapes import SMALL, Part
 from oobn.render.diagrams.subject import Subject, Target
 from oobn.render.diagrams.view import Fold, View
-from oobn.render.explorer.page import offline_page
 from oobn.render.picture import Picture, svg_document
 from oobn.render.text import FAINT_INK, Line, wrap
 from oobn.tree import Box
@@ -73,6 +72,8 @@ class Diagram(Picture):
     @cached_property
     def html(self) -> str:
         """The explorer: one offline page on which a reader can open instances and inspect nodes."""
+        from oobn.render.explorer.page import offline_page  # most diagrams start faster without it
+
         views = [(panel.subject, panel.scene.view) for panel in self._panels]
         if self._case is None:
             return offline_page(views, self._has_legend, None)
