@@ -35,6 +35,7 @@ _PAIRS_AT_ONCE = 10_000
 _FEW_VICTIMS = 10
 _ROUGH = 0.3
 """For more victims than that, the first pass accepts this error, spread over the markers."""
+_NEGLIGIBLE = 0.01
 _BAD_FIT = -1.0
 """Only below this log10 ratio at a locus can a silent allele make much of a difference."""
 _EXCLUDED = -1e6
@@ -82,10 +83,11 @@ class Chunk:
 
     def _run(self, table: RatioTable, rows: Array, linking: Linking) -> Outcome:
         """A first pass keeps the pairs that could reach the threshold. A second puts their ratios right."""
-        margin = linking.gain + table.error
-        pairs, near, highest, *_ = self._scan(
-            table.logs, rows[:, linking.arrangement.is_used], self.least - margin
-        )
+        margin, logs = linking.gain + table.error, table.logs
+        rounding = rows.shape[1] ** 2 * max(-logs.min(), logs.max()) * np.finfo(np.float32).eps
+        if rounding < _NEGLIGIBLE:  # shorter numbers are summed twice as fast
+            margin, logs = margin + rounding, logs.astype(np.float32)
+        pairs, near, highest, *_ = self._scan(logs, rows[:, linking.arrangement.is_used], self.least - margin)
         is_mother = (self.victim_sexes[pairs["victim"]] < 0) & self._has_two_sexes
         for is_female in False, True:
             positions = np.flatnonzero(is_mother == is_female)
@@ -141,7 +143,7 @@ class Chunk:
         may_exclude = table.min() == -np.inf
         found, near = [np.empty(0, PAIR)], [np.empty(0, PAIR)]
         highest = np.full(table.shape[1], -np.inf)
-        for start, sums in summed(np.maximum(table, _EXCLUDED), rows):
+        for start, sums in summed(table.clip(_EXCLUDED), rows):
             if may_exclude:
                 exclusions = np.rint(sums / _EXCLUDED)
                 rest = sums - exclusions * _EXCLUDED
