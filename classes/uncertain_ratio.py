@@ -38,6 +38,9 @@ KNOTS = 9
 """With drawn tables, what linkage adds is found at so many values of theta, and interpolated."""
 RULE_SIZES = (8, 12, 18, 27, 40, 60, 90, 135)
 STATED_LINKAGE = "In the integrated ratio, what linkage adds was taken at the stated frequencies."
+DRAWN_LINKAGE = (
+    "In the draws, what linkage adds was taken at the stated frequencies, and interpolated for a drawn theta."
+)
 CONVERGED = 1e-7
 """The rule for theta grows until no log10 likelihood changes by more than this."""
 
@@ -115,6 +118,8 @@ class Uncertainty:
             raise TooLarge(f"{error} Or take the frequencies as known, and theta too.") from None
         effective, names = float(drawn.linked.shape[1]), tuple(hypotheses)
         notes = list(drawn.arrangement.notes)
+        if tables and drawn.arrangement.chains:
+            notes.append(DRAWN_LINKAGE)
         try:
             logs, errors = self._integral(trials)
         except TooLarge:
@@ -270,7 +275,7 @@ class Integrated:
 
     @property
     def notes(self) -> list[str]:
-        notes = [note for note in self.comparison.notes if note == STATED_LINKAGE]
+        notes = [note for note in self.comparison.notes if note in (DRAWN_LINKAGE, STATED_LINKAGE)]
         if self.effective_draws >= FEWEST_EFFECTIVE:
             return notes
         return [
