@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -14,20 +13,17 @@ from oobn.classes.dropout import unseen
 from oobn.classes.genotypes import Reading
 from oobn.classes.likelihood.evidence import Evidence
 from oobn.classes.likelihood.hypothesis import Hypothesis
-from oobn.classes.likelihood.kinship import Kinship, limits_for_ratios
+from oobn.classes.likelihood.kinship import Kinship, Total, limits_for_ratios
 from oobn.classes.likelihood.linkage import Arrangement
 from oobn.classes.likelihood.parts import Part
 from oobn.classes.mixtures import MixtureFamily, Trace, Traces
-from oobn.errors import TooLarge
-from oobn.inference.batches import in_chunks
 from oobn.inference.limits import Limits
-from oobn.inference.planner import SPREAD_SECONDS
 from oobn.nodes import Array
 
 _MOST_LOCI_ONE_BY_ONE = 100
 _ALIKE = 0.85
-_SLOW_CASE = 0.02
-"""In seconds. Quicker cases share most of their work in a batch."""
+_SLOW = 5
+"""Linked cases that take fewer seconds together do not repay the start of other processes."""
 
 
 class Batch(NamedTuple):
@@ -80,36 +76,45 @@ class Simulator:
                 peaks[:, :, part.rows, : part.loci.states.size] = mixture.alleles_seen(samples)
         return Batch(calls, peaks)
 
-    def _linked_seconds(self, hypotheses: Sequence[Hypothesis], batch: Batch) -> float:
-        """The time for the linked loci of a real case like the first. It must not be too large for them."""
-        model, evidence = self._at(np.arange(len(self.model.loci.names)), batch.of_cases(slice(1)))
+    def _linked_seconds(self, hypotheses: Sequence[Hypothesis], batch: Batch, limits: Limits) -> float:
+        """The time for the linked loci, by the engine's estimate. They must be within the limits."""
+        model, evidence = self._at(np.arange(len(self.model.loci.names)), batch)
         seconds = 0.0
         for hypothesis in hypotheses:
             for part in model.linked_parts(hypothesis, evidence, self.arrangement):
                 _, network, findings = model.question(hypothesis, evidence, part)
-                plan = network.plan(findings, limits=limits_for_ratios(model.loci))
-                if not plan.is_within_limits:
-                    raise TooLarge("A real case would be too large for this linkage.")
+                plan = network.plan(findings, limits=limits)
+                plan.check()
                 seconds += plan.seconds
         return seconds
 
-    def _together(self, hypotheses: Sequence[Hypothesis], batch: Batch, rows: Array) -> tuple[Array, float]:
-        """The log likelihoods of those loci, and the largest error."""
+    def _total(self, hypothesis: Hypothesis, batch: Batch, rows: Array) -> Total:
         model, evidence = self._at(rows, Batch(batch.calls[..., rows], batch.peaks[:, :, rows]))
-        totals = [model.total(h, evidence, self.arrangement.of_rows(rows), self.limits) for h in hypotheses]
-        logs = np.array([total.log_likelihood for total in totals])
-        return logs, max(float(total.error.max()) for total in totals)
+        return model.total(hypothesis, evidence, self.arrangement.of_rows(rows), self.limits)
 
-    def _spread(self, hypotheses: Sequence[Hypothesis], batch: Batch, rows: Array) -> tuple[Array, float]:
-        """The same, with slow cases handed out a few at a time. A chain is one group to the engine."""
-        seconds, count = self._linked_seconds(hypotheses, batch), batch.calls.shape[2]
-        if not self.limits.spread or seconds < _SLOW_CASE or seconds * count < 2 * SPREAD_SECONDS:
-            return self._together(hypotheses, batch, rows)
-        alone = replace(self, limits=self.limits.but(spread=None))
-        parts = in_chunks(count, ceil(SPREAD_SECONDS / seconds))
-        jobs = [partial(alone._together, hypotheses, batch.of_cases(cases), rows) for cases in parts]
-        logs, errors = zip(*self.limits.spread(jobs), strict=True)
-        return np.concatenate(logs, 1), max(errors)
+    def _together(self, hypotheses: Sequence[Hypothesis], batch: Batch, rows: Array) -> tuple[Array, float]:
+        """The log likelihoods of those loci, and the largest error. Slow chromosomes are jobs apart."""
+        # A chain that a real case would be refused must not pass here, at the looser bound.
+        each = self._linked_seconds(hypotheses, batch.of_cases(slice(1)), limits_for_ratios(self.model.loci))
+        may_be_slow = each * batch.calls.shape[2] > _SLOW
+        if (
+            self.limits.spread
+            and may_be_slow
+            and self._linked_seconds(hypotheses, batch, self.limits) > _SLOW
+        ):
+            parts = [np.intersect1d(rows, on_it) for on_it in self.arrangement.chromosomes.values()]
+            parts = [part for part in (*parts, np.setdiff1d(rows, np.concatenate(parts))) if len(part)]
+            alone = replace(self, limits=self.limits.but(spread=None))
+            jobs = [partial(alone._total, h, batch, part) for h in hypotheses for part in parts]
+            totals = list(self.limits.spread(jobs))
+        else:
+            totals = [self._total(hypothesis, batch, rows) for hypothesis in hypotheses]
+        shape = len(hypotheses), -1, batch.calls.shape[2]
+        logs = np.reshape([total.log_likelihood for total in totals], shape).sum(1)
+        errors = (
+            np.reshape([np.broadcast_to(1 + total.error, shape[2]) for total in totals], shape).prod(1) - 1
+        )
+        return logs, float(errors.max())
 
     def weigh(self, hypotheses: Sequence[Hypothesis], batch: Batch) -> Iterator[tuple[Array, float]]:
         """Terms of the log likelihoods, with axes for the hypotheses and the cases; each with its error."""
@@ -119,7 +124,7 @@ class Simulator:
             for part in self.model.linked_parts(hypothesis, blank, self.arrangement):
                 is_together[part.rows] = True
         if is_together.any():
-            yield self._spread(hypotheses, batch, np.flatnonzero(is_together))
+            yield self._together(hypotheses, batch, np.flatnonzero(is_together))
         # Cases with the same genotypes at a locus are weighed once.
         distinct = {row: _distinct(batch, row) for row in used[~is_together[used]].tolist()}
         for rows in _alike({row: len(examples) for row, (examples, _) in distinct.items()}):

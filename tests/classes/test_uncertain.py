@@ -24,7 +24,7 @@ from oobn.classes import (
 )
 from oobn.classes.mixtures import Trace
 from oobn.classes.uncertain import BetaPrior, Database, ThetaPrior, UniformPrior
-from oobn.classes.uncertain_ratio import Uncertainty
+from oobn.classes.uncertain_ratio import Uncertainty, _interpolation
 
 NONE = Mutation()
 PANEL = Panel(
@@ -227,3 +227,19 @@ def test_a_users_family_keeps_its_people():
 def test_refusals(make, words):
     with pytest.raises(ModelError, match=words):
         make()
+
+
+def test_what_linkage_adds_is_interpolated_closely_in_theta():
+    names = {"X": "vWA", "Y": "D12S391", "Z": "TH01"}
+    panel = Panel(Locus(names[locus.name], locus.frequencies) for locus in PANEL)
+    profiles = {person: {names[k]: call for k, call in own.items()} for person, own in PROFILES.items()}
+
+    def added(theta):
+        found = Kinship(panel, theta, NONE).compare(SIBLINGS, profiles)
+        return found.log10_lr - found.log10_lr_unlinked
+
+    thetas = np.linspace(0.001, 0.05, 6)
+    knots, weights = _interpolation(thetas)
+    assert weights @ [added(knot) for knot in knots] == approx([added(theta) for theta in thetas], abs=1e-7)
+    uncertainty = Uncertainty(UniformPrior(0.001, 0.05), dict.fromkeys(panel.names, 200), draws=100)
+    assert "interpolated" in uncertainty.compare(Kinship(panel, 0.01, NONE), SIBLINGS, profiles).notes[0]

@@ -297,16 +297,16 @@ def test_other_processes_give_the_same_answers():
 
 
 def linked_siblings():
-    places = GeneticMap({"L0": ("1", 0), "L1": ("1", 5)})
-    return Case(Kinship(panel(3), 0.02, NONE, linkage=Linkage(places)), SIBLINGS, {})
+    places = GeneticMap({"L0": ("1", 0), "L1": ("1", 5), "L2": ("2", 0), "L4": ("2", 9)})
+    return Case(Kinship(panel(5), 0.02, NONE, linkage=Linkage(places)), SIBLINGS, {})
 
 
-def test_slow_linked_cases_are_weighed_a_few_at_a_time(monkeypatch):
+def test_slow_linked_cases_are_weighed_chromosome_by_chromosome(monkeypatch):
     def ratios():
         return simulate(linked_siblings(), cases=5, people=["A", "B"], workers=1).when(0).log10_lrs
 
     together = ratios()
-    monkeypatch.setattr(Simulator, "_linked_seconds", lambda *_: 0.7)
+    monkeypatch.setattr(Simulator, "_linked_seconds", lambda *_: 100)
     assert ratios() == approx(together, abs=1e-12)
 
 
