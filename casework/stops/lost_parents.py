@@ -124,7 +124,9 @@ class _Pair:
             has_new_partner = partner and self.lacking.parents[other][1 - side] not in (partner, None)
             if has_new_partner and self._is_new(other) and not self.lacking.children(other):
                 return f"has {other} as the child, who is not typed"
-        if _speak_only_of(1 - side, self.titles):
+        # "The remains are the missing father" speaks of the child, and not of the child's father.
+        is_missing = self.whole.children(child) or any(map(self._is_new, self.lacking.children(parent)))
+        if not is_missing and _speak_only_of(1 - side, self.titles):
             return f"{gap}, although the names speak only of a {_ROLES[1 - side]}"
         return None  # to have neither parent is the usual alternative for a missing person
 

@@ -211,6 +211,13 @@ def test_a_parent_who_is_in_question_is_not_lost(parents):
     assert not list(lost_parent_doubts(hypotheses, {"C", "S", "F", "M"}))
 
 
+@pytest.mark.parametrize("last", [{"MP": ("GF", "GM"), "K": ("MP", "W")}, {"K": (None, "W")}])
+def test_a_missing_father_is_no_paternity_case(last):
+    found = Pedigree({"V": ("GF", "GM"), "K": ("V", "W")})
+    hypotheses = {"V is the missing father": found, "V is a stranger": Pedigree(last)}
+    assert not list(lost_parent_doubts(hypotheses, {"V", "GM", "W"}))
+
+
 def test_a_mother_forgotten_for_one_of_two_children_is_lost():
     both = Pedigree({"C": ("F", "M"), "S": ("F", "M")})
     other = Pedigree({"C": ("AF", "M"), "S": ("AF", None)})
