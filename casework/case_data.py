@@ -20,7 +20,7 @@ from oobn.classes.genetics.pedigree import Pedigree, Sex
 from oobn.classes.likelihood.checks import Checked
 from oobn.classes.likelihood.comparison import Comparison
 from oobn.classes.likelihood.evidence import Evidence
-from oobn.classes.likelihood.hypothesis import Contributors
+from oobn.classes.likelihood.hypothesis import Contributors, in_question
 from oobn.classes.likelihood.kinship import Kinship
 from oobn.classes.likelihood.lineages import Lineage
 from oobn.classes.mixtures import Trace
@@ -92,6 +92,12 @@ class CaseData:
     def heights(self) -> PeakHeights | None:
         """The trace, if it has peak heights."""
         return None if isinstance(self.trace, Trace) else self.trace
+
+    @cached_property
+    def in_question(self) -> list[str]:
+        """The people whom charts and the explorer mark with an arrow."""
+        hypotheses = [self.contributors.get(name, pedigree) for name, pedigree in self.hypotheses.items()]
+        return in_question(hypotheses, self.typed)
 
     @cached_property
     def typed_people(self) -> TypedPeople:

@@ -17,7 +17,6 @@ from oobn.classes.likelihood.comparison import Comparison
 from oobn.classes.mixtures import Trace
 from oobn.errors import ImpossibleEvidence, InputError, TooLarge
 from oobn.flat import Findings, flatten
-from oobn.render.charts.pedigrees import in_question
 from oobn.render.diagrams.diagram import default_view, hypothesis_titles
 from oobn.render.diagrams.subject import Subject, Target
 from oobn.render.diagrams.view import View
@@ -102,8 +101,7 @@ class CaseSession(Session):
         return changed(subject, [change for change in request.changes if not _person(change)], request.row)
 
     def view(self, request: Request, subject: Subject) -> View:
-        marked = in_question(self._case.hypotheses.values(), self._case.typed)
-        return default_view(subject, self.titles()[request.network], marked)
+        return default_view(subject, self.titles()[request.network], self._case.in_question)
 
     def question(self, request: Request, subject: Subject) -> None:
         return None

@@ -8,7 +8,8 @@ from dataclasses import replace
 from oobn.casework.case import Case
 from oobn.casework.reporting.evidence import Evidence
 from oobn.classes.genetics.pedigree import Pedigree, Sex
-from oobn.render.charts.pedigrees import in_question, pedigree_chart, related
+from oobn.classes.likelihood.hypothesis import related
+from oobn.render.charts.pedigrees import pedigree_chart
 from oobn.render.document.content import Block, Facts, Figure, Paragraph, Section, Table
 from oobn.render.picture import Picture
 
@@ -98,11 +99,10 @@ def in_detail(case: Case, evidence: Evidence) -> Case:
 def charts(case: Case) -> dict[str, Picture]:
     """The pedigree chart of each hypothesis, with the typed people shaded and those in question marked."""
     pedigrees = {name: case.pedigree(name) for name in case.hypotheses}
-    known = _known_sexes(case)
-    marked, found = in_question(case.hypotheses.values(), case.typed), {}
+    known, found = _known_sexes(case), {}
     for name, pedigree in pedigrees.items():
         sexes = pedigree.sexes | {person: sex for person, sex in known.items() if person in pedigree}
-        found[name] = pedigree_chart(pedigree, typed=case.typed, marked=marked, sexes=sexes)
+        found[name] = pedigree_chart(pedigree, typed=case.typed, marked=case.in_question, sexes=sexes)
     return found
 
 
@@ -160,7 +160,7 @@ def _relations(pedigree: Pedigree) -> Iterator[str]:
 
 
 def _key(case: Case, figures: list[Figure]) -> Iterator[str]:
-    pedigrees, marked = case.hypotheses.values(), in_question(case.hypotheses.values(), case.typed)
+    pedigrees, marked = case.hypotheses.values(), case.in_question
     yield "In the charts, a square is a male, a circle a female, and a diamond a person of unstated sex."
     yield "Shaded people were typed" + (", and an arrow marks a person in question." if marked else ".")
     if any(pedigree.parents for pedigree in pedigrees):

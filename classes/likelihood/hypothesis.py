@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
@@ -48,3 +49,29 @@ def pedigree_of(hypothesis: Hypothesis) -> Pedigree:
 def with_pedigree(hypothesis: Hypothesis, pedigree: Pedigree) -> Hypothesis:
     """The same contributors, if there are any, in another pedigree."""
     return replace(hypothesis, pedigree=pedigree) if isinstance(hypothesis, Contributors) else pedigree
+
+
+def related(pedigree: Pedigree) -> set[str]:
+    """Those who have a parent, a child or a twin."""
+    parents = {parent for pair in pedigree.parents.values() for parent in pair if parent}
+    return {*pedigree.parents, *parents, *(twin for group in pedigree.twins for twin in group)}
+
+
+def in_question(hypotheses: Collection[Hypothesis], typed: Collection[str]) -> list[str]:
+    """Typed people who are in the mixture, or have relatives, under some of the hypotheses only.
+
+    Failing those, they are the people whose parents differ.
+    """
+    pedigrees = [pedigree_of(hypothesis) for hypothesis in hypotheses]
+    contributors = [hypothesis.people for hypothesis in hypotheses if isinstance(hypothesis, Contributors)]
+    for groups in contributors, map(related, pedigrees):
+        counts = Counter(person for group in groups for person in group)
+        if found := [person for person in typed if 0 < counts[person] < len(hypotheses)]:
+            return found
+    first, *others = pedigrees
+    return [
+        person
+        for person in first.people
+        if all(person in other for other in others)
+        and len({(each.parents.get(person), each.twin_of.get(person)) for each in pedigrees}) > 1
+    ]

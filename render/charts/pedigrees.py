@@ -63,26 +63,6 @@ def pedigree_chart(
     return picture_of(groups, width + 2 * MARGIN, height + 2 * MARGIN, "Pedigree chart")
 
 
-def related(pedigree: Pedigree) -> set[str]:
-    """Those who have a parent, a child or a twin."""
-    parents = {parent for pair in pedigree.parents.values() for parent in pair if parent}
-    return {*pedigree.parents, *parents, *(twin for group in pedigree.twins for twin in group)}
-
-
-def in_question(pedigrees: Collection[Pedigree], typed: Collection[str]) -> list[str]:
-    """Typed people who have relatives in some of the pedigrees only, or else those whose parents differ."""
-    counts = Counter(person for pedigree in pedigrees for person in related(pedigree))
-    if found := [person for person in typed if 0 < counts[person] < len(pedigrees)]:
-        return found
-    first, *others = pedigrees
-    return [
-        person
-        for person in first.people
-        if all(person in other for other in others)
-        and len({(each.parents.get(person), each.twin_of.get(person)) for each in pedigrees}) > 1
-    ]
-
-
 @dataclass
 class _Chart:
     """One connected family."""

@@ -13,7 +13,6 @@ from oobn.errors import InputError, OobnError
 from oobn.flat import Findings
 from oobn.network import Network
 from oobn.nodes import Node
-from oobn.render.charts.pedigrees import in_question
 from oobn.render.diagrams.layout import lay_out
 from oobn.render.diagrams.legend import legend_svg
 from oobn.render.diagrams.limits import has_short_arrays, levels_of, within_limits
@@ -37,7 +36,7 @@ class Hypotheses(Protocol):
     @property
     def hypotheses(self) -> Mapping[str, Any]: ...
     @property
-    def typed(self) -> Sequence[str]: ...
+    def in_question(self) -> Sequence[str]: ...
     def network(self, hypothesis: str | int, /, *, locus: str | None = None) -> Network: ...
     def compare(self) -> Comparison: ...
     def findings(self, network: Any, /) -> Findings: ...
@@ -77,7 +76,7 @@ class Diagram(Picture):
         views = [(panel.subject, panel.scene.view) for panel in self._panels]
         if self._case is None:
             return offline_page(views, self._has_legend, None)
-        people = in_question(self._case.hypotheses.values(), self._case.typed)
+        people = self._case.in_question
         views = [(subject, replace(view, marked=subject.people(people))) for subject, view in views]
         return offline_page(views, self._has_legend, self._case.compare)
 

@@ -23,7 +23,7 @@ WIRES: dict[tuple[Style, bool], str] = {
     ("binding", False): "binding: the same node, passed on",
     ("bundle", False): "one or more nodes, passed on",
     ("arc", True): "dependence on unknown {}",
-    ("binding", True): "unknown {}, passed on",
+    ("binding", True): "binding of unknown {}",
     ("bundle", True): "unknown {}, passed on",
 }
 

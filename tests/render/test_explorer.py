@@ -45,10 +45,20 @@ def test_opening_instances_and_reading_nodes(show):
     expect(page.locator("nav a")).to_have_count(2)
 
 
+@pytest.mark.parametrize(
+    ("file", "person"),
+    [("trio/case.toml", "PF"), ("mixture/case.toml", "S"), ("mixture/prenatal.toml", "PF")],
+)
+def test_the_person_in_question_is_marked(show, file, person):
+    case = read_case(DATA / file)
+    assert case.in_question == [person]
+    page = show(diagram(case, legend=True))
+    expect(page.locator(".key")).to_contain_text("person in question", use_inner_text=True)
+
+
 def test_a_case_has_all_its_loci_and_keeps_the_place(show):
     case = read_case(DATA / "trio/case.toml")
     page, result = show(diagram(case, legend=True)), case.evaluate()
-    expect(page.locator(".key")).to_contain_text("person in question", use_inner_text=True)
     click(page, "people.C", "people.C.fmeiosis", "people.C.fmeiosis.c")
     page.select_option(".row", "TH01")
     assert float(ratios(page)[1]) == pytest.approx(result.by_locus["TH01"], rel=1e-3)
