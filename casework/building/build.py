@@ -87,7 +87,7 @@ def build_case(
     if checked:
         # A misspelt name comes first, as it may be the cause of anything else.
         checked.settle(pedigree_doubts(tuple(pedigrees.items()), tuple(sample_of)))
-        weighty += checked.settle(title_doubts(pedigrees, sample_of))
+        weighty += checked.settle(title_doubts(pedigrees, sample_of, profiles))
         weighty += checked.settle(extra_allele_doubts(sample_of, profiles))
     check_sexes(pedigrees, sample_of, profiles, ignore_amelogenin, weighty)
     _check_subpopulations(settings, pedigrees, people, sample_of)

@@ -133,21 +133,29 @@ def _resembles(person: _Name, sample: _Name) -> bool:
     return len(missing) == 2 or is_slip(person.text, sample.text) or (len(a) >= 4 and start < len(a) - 1)
 
 
-def title_doubts(hypotheses: Mapping[str, Pedigree], typed: Collection[str]) -> Iterator[Doubt]:
-    """A report words its conclusion with the names of the hypotheses, so two must not be exchanged."""
+def title_doubts(
+    hypotheses: Mapping[str, Pedigree], samples: Mapping[str, str], profiles: Profiles
+) -> Iterator[Doubt]:
+    """A report words its conclusion with the names of the hypotheses, so each must name the right person."""
+    used = set(samples.values())
     for name, pedigree in hypotheses.items():
         claim = re.fullmatch(r"(.+) is (?:the )?(?:biological )?(father|mother)(?: of \w+)?\.?", name)
-        if not claim or (person := claim[1]) not in typed or pedigree.children(person):
+        if not claim or pedigree.children(person := claim[1]):
             continue
-        if person not in {twin for group in pedigree.twins for twin in group} and any(
-            other.children(person) for other in hypotheses.values()
-        ):
-            yield Doubt(
-                "titles",
-                (person,),
-                f"The hypothesis {quoted(name)} does not make {person} a {claim[2]}, and another does.",
-                "Correct its parents or its name. If both are right",
-            )
+        if any(person in group for group in pedigree.twins):
+            continue
+        if person in samples and any(other.children(person) for other in hypotheses.values()):
+            reason = "another does"
+        elif person not in samples and person not in used and person in profiles:
+            reason = "that sample is not used"
+        else:
+            continue
+        yield Doubt(
+            "titles",
+            (person,),
+            f"The hypothesis {quoted(name)} does not make {person} a {claim[2]}, and {reason}.",
+            "Correct its parents or its name. If both are right",
+        )
 
 
 def check_sexes(

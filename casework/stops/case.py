@@ -7,8 +7,9 @@ from math import inf
 from oobn.casework.case_data import CaseData
 from oobn.casework.casefile.mutation import forbids_microvariants
 from oobn.casework.results.ratios import Ratios
+from oobn.casework.stops.contributors import contributor_doubts
 from oobn.casework.stops.lost_parents import lost_parent_doubts
-from oobn.casework.stops.mismatches import SILENT_TRIED, contributor_doubts, misfit_doubts, silent_findings
+from oobn.casework.stops.mismatches import SILENT_TRIED, misfit_doubts, silent_findings
 from oobn.casework.stops.sex_linked import homozygous_women_doubts
 from oobn.classes.likelihood.checks import Doubt, check_hypotheses
 from oobn.classes.mixtures import Trace
@@ -24,11 +25,13 @@ def check_case(case: CaseData) -> list[str]:
     if case.checked is None:
         return []
     notes = check_hypotheses(case.hypotheses, case.profiles, case.model.loci, case.checked)
-    notes += case.checked.settle(lost_parent_doubts(case.hypotheses, case.profiles))
+    # Someone who is in a mixture under every hypothesis, as a foetus is, is as good as typed.
+    contributors = [set(hypothesis.people) for hypothesis in case.contributors.values()]
+    seen = {*case.profiles, *(set.intersection(*contributors) if contributors else ())}
+    notes += case.checked.settle(lost_parent_doubts(case.hypotheses, seen, case.unused))
     notes += case.checked.settle(homozygous_women_doubts(case))
     if isinstance(case.trace, Trace):
-        doubts = contributor_doubts(case.trace, case.contributors.values(), case.profiles)
-        notes += case.checked.settle(doubts)
+        notes += case.checked.settle(contributor_doubts(case.trace, case.contributors, case.profiles))
     if step := len(case.loci) // _DENSE_PANEL:
         # Some hundreds of markers show a wrong sample as well as all do, and `error` covers single calls.
         part = case.typed_people.at(range(0, len(case.loci), step))

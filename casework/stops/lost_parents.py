@@ -15,11 +15,13 @@ from typing import NamedTuple
 from oobn.casework.stops.connections import connections, has_one_question
 from oobn.classes.genetics.pedigree import Parents, Pedigree
 from oobn.classes.likelihood.checks import Doubt
+from oobn.classes.likelihood.hypothesis import related
 from oobn.text import quoted
 
 _ROLES = ("father", "mother")
 _WORDS_FOR = (r"(?i)\b(father|paternity)\b", r"(?i)\b(mother|maternity)\b")
 _WORDS_FOR_BOTH = r"(?i)\b(parents|both|couple|neither)\b"
+_WORDS_FOR_NONE = r"(?i)\b(unrelated|not?|stranger)\b"
 
 
 class _Loss(NamedTuple):
@@ -29,7 +31,52 @@ class _Loss(NamedTuple):
     """What the other hypothesis says, in words."""
 
 
-def lost_parent_doubts(hypotheses: Mapping[str, Pedigree], typed: Collection[str]) -> Iterator[Doubt]:
+def lost_parent_doubts(
+    hypotheses: Mapping[str, Pedigree], typed: Collection[str], unused: Collection[str] = ()
+) -> Iterator[Doubt]:
+    """One for each parent. `unused` are the samples that no hypothesis names."""
+    doubts = [*_forgotten_claims(hypotheses, typed, unused), *_second_questions(hypotheses, typed)]
+    return iter({doubt.people: doubt for doubt in doubts}.values())
+
+
+def _forgotten_claims(
+    hypotheses: Mapping[str, Pedigree], typed: Collection[str], unused: Collection[str]
+) -> Iterator[Doubt]:
+    """Without the child's line in the first hypothesis, a paternity case is a maternity case, upside down.
+
+    The two then differ in nothing but the mother. What shows the slip is the other man, who is an alternative
+    to nobody, while a sample is to spare; or names that speak only of a father.
+    """
+    name, *_, last_name = hypotheses
+    first, last, titles = hypotheses[name], hypotheses[last_name], f"{name} {last_name}"
+    if re.search(_WORDS_FOR_NONE, name):
+        return
+    with_relatives = related(first)
+    for child, parents in last.parents.items():
+        if child not in typed or child in with_relatives:
+            continue
+        for side, parent in enumerate(parents):
+            partner = parents[1 - side]
+            if parent is None or parent not in typed or re.search(_WORDS_FOR[side], titles):
+                continue
+            is_alternative = (
+                partner is not None
+                and partner not in typed
+                and partner not in last.parents
+                and set(last.children(partner)).isdisjoint(first.children(partner))
+            )
+            if (is_alternative and len(typed) + len(unused) > 2) or _speak_only_of(1 - side, titles):
+                yield Doubt(
+                    "unrelated",
+                    (parent,),
+                    f"{parent} is the {_ROLES[side]} of {child} under {quoted(last_name)}, but "
+                    f"{quoted(name)} gives {child} no parents.",
+                    f"Check that the first hypothesis has a line for {child}, by that name. If it is meant "
+                    f"to part {child} from {parent}",
+                )
+
+
+def _second_questions(hypotheses: Mapping[str, Pedigree], typed: Collection[str]) -> Iterator[Doubt]:
     """A parent is rightly lost if two of the hypotheses differ in nothing else: that is their question."""
     names = list(hypotheses)
     pairs = [(end, name) for end in (names[0], names[-1]) for name in names if name != end]

@@ -13,11 +13,9 @@ from oobn.casework.lab.names import Call
 from oobn.classes.genetics.loci import Locus, Panel
 from oobn.classes.genetics.mutation import Equal, Mutation
 from oobn.classes.genetics.pedigree import Pedigree, Sex
-from oobn.classes.genotypes import WILDCARD, Reading
+from oobn.classes.genotypes import Reading
 from oobn.classes.likelihood.checks import Doubt
-from oobn.classes.likelihood.hypothesis import Contributors
 from oobn.classes.likelihood.kinship import Kinship
-from oobn.classes.mixtures import Trace
 from oobn.errors import ImpossibleEvidence
 from oobn.nodes import Array
 from oobn.text import listing, quoted, ratio
@@ -216,36 +214,3 @@ def silent_findings(
                 f"Under {quoted(name)}, a silent allele would explain the mismatch at {listing(places)}. "
                 f"With the frequency {SILENT_TRIED}, it would make the profiles {effect}."
             )
-
-
-def contributor_doubts(
-    trace: Trace, hypotheses: Collection[Contributors], profiles: Mapping[str, Mapping[str, Call]]
-) -> Iterator[Doubt]:
-    """Someone who contributes under every hypothesis must be in the trace, but for dropout."""
-    for person, profile in profiles.items():
-        if not all(person in hypothesis.people for hypothesis in hypotheses):
-            continue
-        is_lacking = [
-            allele not in replicate[locus]
-            for replicate in trace.replicates
-            for locus in replicate.keys() & profile.keys()
-            for allele in set(profile[locus]) - {WILDCARD}
-        ]
-        lacking, dropout = sum(is_lacking), trace.dropout_of(person)
-        if lacking >= _TOO_MANY_MUTATIONS and _is_beyond_chance(lacking, len(is_lacking), dropout):
-            yield Doubt(
-                "mismatches",
-                (person,),
-                f"{person} contributes under every hypothesis, but the mixture lacks {lacking} of their "
-                f"{len(is_lacking)} alleles, which a dropout of {dropout:g} does not explain.",
-                "Check the samples and the dropout. If they are right",
-            )
-
-
-def _is_beyond_chance(count: int, trials: int, chance: float) -> bool:
-    """True if Chernoff's bound puts the chance of so many or more below 1 in 100,000."""
-    share = count / trials
-    if not 0 < chance < share:
-        return chance == 0
-    rest = (1 - share) * log((1 - share) / (1 - chance)) if share < 1 else 0
-    return trials * (share * log(share / chance) + rest) > log(1e5)

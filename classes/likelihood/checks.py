@@ -40,7 +40,7 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Checked:
-    """The people or markers at which an analyst has checked a doubt, and found the case to be right."""
+    """The people, markers or hypotheses at which an analyst has checked a doubt, and found all right."""
 
     like_names: Collection[str] = ()
     """Different people, although their names are nearly the same."""
@@ -60,6 +60,8 @@ class Checked:
     """A hypothesis calls them a father or a mother, and rightly does not make them one."""
     unlisted_alleles: Collection[str] = ()
     """Markers at which the calls are right, although they are unlike the alleles of the table."""
+    few_contributors: Collection[str] = ()
+    """Hypotheses that are meant to have too few contributors for the mixture."""
 
     def __post_init__(self) -> None:
         for key, names in vars(self).items():

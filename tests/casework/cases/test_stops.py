@@ -103,6 +103,22 @@ WITH_A_KEY = {
     ),
     "another word for the child": (lambda c: second(c, OTHER.replace("Child", "Baby")), "Baby as the child"),
     "no parents at all": (lambda c: second(c, ""), "the names speak only of a father"),
+    "an empty first hypothesis": (
+        lambda c: c.hypotheses('name = "Claimed"', f'name = "Alternative"\n{OTHER}'),
+        '"Claimed" gives Child no parents',
+    ),
+    "another word for the child in the first": (
+        lambda c: c.swap(FATHER, FATHER.replace("Child", "Baby")),
+        '"PF is the father" gives Child no parents',
+    ),
+    "an empty first hypothesis, and no other man": (
+        lambda c: c.hypotheses('name = "He is the father"', 'parents.Child.mother = "Mother"'),
+        "gives Child no parents",
+    ),
+    "the name of another case's father": (
+        lambda c: tubes(c, Smith=stranger(c)).swap("PF is the father", "Smith is the father"),
+        "does not make Smith a father, and that sample is not used",
+    ),
     "the father in the child's tube": (lambda c: tubes(c, Child=rows(c, "PF")), "PF and Child have the same"),
     "the mother in the father's tube": (lambda c: tubes(c, PF=rows(c, "Mother")), "23 of the 23"),
     "a duplicate with a wrong call": (
@@ -209,6 +225,21 @@ ONE_QUESTION = {
 def test_a_parent_who_is_in_question_is_not_lost(parents):
     hypotheses = {f"H{i}": Pedigree(each) for i, each in enumerate(parents)}
     assert not list(lost_parent_doubts(hypotheses, {"C", "S", "F", "M"}))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "typed"),
+    [
+        ("Unrelated", Pedigree(), {"C", "M", "S"}),
+        ("Another woman is the mother", Pedigree(), {"C", "M", "S"}),
+        ("H1", Pedigree(), {"C", "M"}),
+        ("H1", Pedigree(twins=[("C", "M")]), {"C", "M", "S"}),
+        ("H1", Pedigree({"S": ("X", "M")}), {"C", "M", "S"}),
+    ],
+)
+def test_the_lesser_relationship_may_come_first(name, first, typed):
+    last = Pedigree(first.parents | {"C": ("X", "M")})
+    assert not list(lost_parent_doubts({name: first, "H2": last}, typed))
 
 
 @pytest.mark.parametrize("last", [{"MP": ("GF", "GM"), "K": ("MP", "W")}, {"K": (None, "W")}])
