@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from math import log
 
@@ -12,6 +13,8 @@ import numpy as np
 from oobn.casework.stops.mismatches import TypedPeople
 from oobn.classes.genetics.mutation import Mutation
 from oobn.classes.genetics.pedigree import Pedigree
+from oobn.classes.likelihood.evidence import Evidence
+from oobn.classes.likelihood.linkage import Linkage
 from oobn.errors import TooLarge
 from oobn.text import listing
 
@@ -33,11 +36,11 @@ def untyped_parent_notes(typed: TypedPeople, hypotheses: Mapping[str, Pedigree])
         if [p.parents for p in changed] == [first.parents, last.parents] or not (rows := _drifting(typed)):
             continue
         part = typed.at(rows)
+        unlinked = replace(part.model, linkage=Linkage(part.model.linkage.map, "none"))
+        evidence = Evidence(part.readings, sexes=part.sexes)
+        questions = [(part.sexed(p, part.profiles), evidence) for p in (*changed, first, last)]
         try:
-            logs = [
-                part.model.log_likelihood(part.sexed(p, part.profiles), part.readings)
-                for p in (*changed, first, last)
-            ]
+            logs = unlinked.likelihoods(questions).by_locus
         except TooLarge:
             continue
         shift = (logs[0] - logs[1] - logs[2] + logs[3]).sum() if np.isfinite(logs).all() else 0
