@@ -96,8 +96,7 @@ class CaseData:
     @cached_property
     def in_question(self) -> list[str]:
         """The people whom charts and the explorer mark with an arrow."""
-        hypotheses = [self.contributors.get(name, pedigree) for name, pedigree in self.hypotheses.items()]
-        return in_question(hypotheses, self.typed)
+        return in_question((self.contributors or self.hypotheses).values(), self.typed)
 
     @cached_property
     def typed_people(self) -> TypedPeople:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from oobn.casework.case import Case
 from oobn.casework.reporting.evidence import Evidence
 from oobn.classes.genetics.pedigree import Pedigree, Sex
-from oobn.classes.likelihood.hypothesis import related
 from oobn.render.charts.pedigrees import pedigree_chart
 from oobn.render.document.content import Block, Facts, Figure, Paragraph, Section, Table
 from oobn.render.picture import Picture
@@ -68,7 +67,7 @@ def people_in_detail(case: Case, evidence: Evidence) -> list[str]:
     involved: set[str] = set()
     for i in evidence.detailed:
         name = evidence.comparison.hypotheses[i]
-        involved |= related(case.hypotheses[name])
+        involved.update(case.hypotheses[name].related)
         if case.trace:
             involved.update(case.contributors[name].people)
     return [person for person in case.typed if person in involved]

@@ -15,7 +15,6 @@ from typing import NamedTuple
 from oobn.casework.stops.connections import connections, has_one_question
 from oobn.classes.genetics.pedigree import Parents, Pedigree
 from oobn.classes.likelihood.checks import Doubt
-from oobn.classes.likelihood.hypothesis import related
 from oobn.text import quoted
 
 _ROLES = ("father", "mother")
@@ -51,7 +50,7 @@ def _forgotten_claims(
     first, last, titles = hypotheses[name], hypotheses[last_name], f"{name} {last_name}"
     if re.search(_WORDS_FOR_NONE, name):
         return
-    with_relatives = related(first)
+    with_relatives = set(first.related)
     for child, parents in last.parents.items():
         if child not in typed or child in with_relatives:
             continue

@@ -60,9 +60,7 @@ class TypedPeople:
 
     def relatives(self, pedigree: Pedigree) -> list[str]:
         """The typed people who have a parent, a child or a twin in the pedigree."""
-        groups = [pedigree.parents, *pedigree.parents.values(), *pedigree.twins]
-        named = dict.fromkeys(person for group in groups for person in group)
-        return [person for person in named if person and person in self.profiles]
+        return [person for person in pedigree.related if person in self.profiles]
 
     def log_likelihood(self, pedigree: Pedigree, people: Mapping[str, str], mutation: Mutation) -> Array:
         """By locus, of `people`, each with the profile of someone, mostly their own.

@@ -138,9 +138,15 @@ class Pedigree(Displayed):
         return self._with_same_doubt(_with_others(self, new)) if new else self
 
     @property
+    def related(self) -> list[str]:
+        """Those who have a parent, a child or a twin."""
+        groups = [self.parents, *self.parents.values(), *self.twins]
+        return list(dict.fromkeys(person for group in groups for person in group if person))
+
+    @property
     def loners(self) -> list[str]:
         """Those who are related to nobody, and not inbred."""
-        related = {person for group in (*self.parents.values(), *self.twins) for person in group}
+        related = set(self.related)
         return [person for person in self.founders if person not in related and person not in self.inbreeding]
 
     def without(self, loners: Collection[str]) -> Pedigree:

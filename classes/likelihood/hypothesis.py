@@ -51,12 +51,6 @@ def with_pedigree(hypothesis: Hypothesis, pedigree: Pedigree) -> Hypothesis:
     return replace(hypothesis, pedigree=pedigree) if isinstance(hypothesis, Contributors) else pedigree
 
 
-def related(pedigree: Pedigree) -> set[str]:
-    """Those who have a parent, a child or a twin."""
-    parents = {parent for pair in pedigree.parents.values() for parent in pair if parent}
-    return {*pedigree.parents, *parents, *(twin for group in pedigree.twins for twin in group)}
-
-
 def in_question(hypotheses: Collection[Hypothesis], typed: Collection[str]) -> list[str]:
     """Typed people who are in the mixture, or have relatives, under some of the hypotheses only.
 
@@ -64,7 +58,7 @@ def in_question(hypotheses: Collection[Hypothesis], typed: Collection[str]) -> l
     """
     pedigrees = [pedigree_of(hypothesis) for hypothesis in hypotheses]
     contributors = [hypothesis.people for hypothesis in hypotheses if isinstance(hypothesis, Contributors)]
-    for groups in contributors, map(related, pedigrees):
+    for groups in contributors, [pedigree.related for pedigree in pedigrees]:
         counts = Counter(person for group in groups for person in group)
         if found := [person for person in typed if 0 < counts[person] < len(hypotheses)]:
             return found

@@ -249,11 +249,9 @@ def has_states(place: Place) -> bool:
 
 def _without_linkage(top: Network) -> Network | None:
     """A like instance whose loci are independent, or None if its own are."""
-    linked = {
-        name: given for name, given in top._arguments.items() if isinstance(given, Panel) and given.links
-    }
-    unlinked = {name: Panel(panel.loci) for name, panel in linked.items()}
-    return type(top)(**{**top._arguments, **unlinked}) if linked else None
+    given = top._arguments
+    unlinked = {name: loci.unlinked for name, loci in given.items() if isinstance(loci, Panel) and loci.links}
+    return type(top)(**{**given, **unlinked}) if unlinked else None
 
 
 def _surroundings(instance: Network) -> Network:

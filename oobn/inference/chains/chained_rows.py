@@ -65,7 +65,10 @@ class ChainedRows(Rows):
         if likelihoods is None:
             return engine.plan(*self._with_marginals(problem, rows, query, ()), query, limits)
         settings, batch = likelihoods.transitions.settings, likelihoods.batch
-        run = partial(self._answer, problem, rows, query, limits, likelihoods, wanted)
+        if query.keep:
+            run = partial(self._posteriors, problem, rows, query, limits, likelihoods, wanted)
+        else:
+            run = partial(self._evidence, problem, rows, limits, likelihoods)
         if batch > (most := max(1, CHUNK_CELLS // settings // (self.count if query.keep else 1))):
             parts = [
                 slice(part.start * self.count, part.stop * self.count) for part in in_chunks(batch, most)
@@ -137,17 +140,9 @@ class ChainedRows(Rows):
         answers = (self.answer(*self._part(problem, rows, cases), query, limits) for cases in parts)
         return gathered(problem, query, parts, answers)
 
-    def _answer(
-        self,
-        problem: Problem,
-        rows: Array | None,
-        query: Query,
-        limits: Limits,
-        likelihoods: RowLikelihoods,
-        wanted: slice,
+    def _evidence(
+        self, problem: Problem, rows: Array | None, limits: Limits, likelihoods: RowLikelihoods
     ) -> Answer:
-        if query.keep:
-            return self._posteriors(problem, rows, query, limits, likelihoods, wanted)
         logs = _without_underflow(partial(_log_evidence, likelihoods, limits))
         errors, alone = likelihoods.errors.ravel(), likelihoods.log_means.ravel()
         if lone := self.chains[len(likelihoods.chains) :]:

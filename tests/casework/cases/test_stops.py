@@ -312,7 +312,8 @@ def test_a_rare_allele_is_raised(case, line, expected):
 
 def test_what_qualifies_the_ratio(case):
     second(case, 'parents.Child = { father = "AF", mother = "AM" }').calls("Child,TPOX,10,9\n", "")
-    *_, first, last = case.top('checked.unrelated = ["PF", "Mother"]').evaluate().qualifications
+    *checked, first, last = case.top('checked.unrelated = ["PF", "Mother"]').evaluate().qualifications
+    assert checked and all("The analyst has checked this" in words for words in checked)
     assert 'related under "PF is the father" only' in first and "Mother" in first
     assert last == "Only 22 of the 23 loci bear on the question."
 
